@@ -3,11 +3,24 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+# The licences of the modules in the binary ask to go with each copy of it.
+notices() {
+  CGO_ENABLED=0 go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/dsh | sort -u |
+    while read -r module dir; do
+      find "$dir" -maxdepth 1 -type f \( -iname 'LICEN[CS]E*' -o -iname 'COPYING*' -o -iname 'NOTICE*' \) | sort |
+        while read -r file; do printf '\n==> %s: %s\n\n' "$module" "${file##*/}" && cat "$file"; done
+    done
+}
+
 rm -rf dist
 for target in "$@"; do
   name=dsh_${target%/*}_${target#*/}
-  GOOS=${target%/*} GOARCH=${target#*/} make --no-print-directory build BINARY="dist/$name/dsh"
+  export GOOS=${target%/*} GOARCH=${target#*/}
+  make --no-print-directory build BINARY="dist/$name/dsh"
+  notices >"dist/$name/THIRD-PARTY-LICENSES"
   cp -R LICENSE README.md docs "dist/$name"
+  mkdir "dist/$name/scripts"
+  cp -R scripts/{examples,plugins,web} "dist/$name/scripts"
   tar -C dist -czf "dist/$name.tar.gz" "$name"
   rm -r "dist/${name:?}"
 done
