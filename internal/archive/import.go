@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/dsh/dsh/internal/rows"
+	"github.com/dsh/dsh/internal/saved"
 	"github.com/dsh/dsh/runtime/session"
 )
 
@@ -35,7 +36,7 @@ func Import(sessions *session.Registry, name string, from io.Reader, world, work
 		defer unpacked.Close()
 		text = bufio.NewReader(unpacked)
 	}
-	next, stop := iter.Pull2(rows.Lines(text))
+	next, stop := iter.Pull2(rows.Lines(bufio.NewReader(saved.Reader(text))))
 	defer stop()
 	line, err, ok := next()
 	if !ok {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/dsh/dsh/internal/saved"
 	"github.com/dsh/dsh/internal/suggest"
 	"github.com/dsh/dsh/runtime/kernel"
 	"github.com/dsh/dsh/runtime/llm"
@@ -47,7 +48,7 @@ func Store(ctx context.Context, v kernel.View, provider string, ask func(ctx con
 
 // bare returns the key in what was pasted, which may be its whole line from a .env file.
 func bare(pasted, name string) string {
-	key := strings.TrimSpace(strings.TrimPrefix(pasted, "\ufeff"))
+	key := strings.TrimSpace(saved.Decode([]byte(pasted)))
 	return strings.Trim(strings.TrimPrefix(strings.TrimPrefix(key, "export "), name+"="), `"'`)
 }
 

@@ -1,4 +1,4 @@
-// Package patient waits for a stdin that may be a slow pipe.
+// Package patient waits for a stdin or a file that may be a slow pipe.
 package patient
 
 import (
@@ -47,3 +47,20 @@ func (r *reader) Read(p []byte) (int, error) {
 
 // File is [Stdin] with no notice, for a file that may be a pipe.
 func File(ctx context.Context, file *os.File) io.Reader { return &reader{ctx: ctx, file: file} }
+
+// Open is [os.Open] for a file that may be a named pipe, which opens only once it
+// has a writer. It says so if it is kept waiting.
+func Open(name string) (*os.File, error) {
+	defer time.AfterFunc(patience, func() { fmt.Fprintf(os.Stderr, "dsh: waiting for something to write to %s\n", name) }).Stop()
+	return os.Open(name)
+}
+
+// Left returns what remains to be read of a regular file, and 0 for any other.
+func Left(file *os.File) int64 {
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return 0
+	}
+	at, _ := file.Seek(0, io.SeekCurrent) // a regular file can always seek
+	return info.Size() - at
+}

@@ -5,13 +5,12 @@ package project
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/dsh/dsh/internal/saved"
 	"github.com/dsh/dsh/runtime/world"
 )
 
@@ -38,16 +37,15 @@ func Text(open func() (fs.File, error)) (string, error) {
 		return "", err
 	}
 	defer in.Close()
-	data, err := io.ReadAll(io.LimitReader(in, maxFileBytes+1))
-	switch {
-	case err != nil:
+	data, err := saved.Read(in, maxFileBytes)
+	if err != nil {
 		return "", err
-	case len(data) > maxFileBytes:
-		return "", fmt.Errorf("it is over %d MiB; shorten it", maxFileBytes>>20)
-	case slices.Contains(data, 0):
-		return "", errors.New("it is UTF-16 or binary; save it as UTF-8")
 	}
-	return strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")), nil
+	text := saved.Decode(data)
+	if strings.Contains(text, "\x00") {
+		return "", errors.New("it is binary, or UTF-16 with no byte-order mark; save it as UTF-8")
+	}
+	return strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")), nil
 }
 
 // Inside returns text that cannot close the tags of these names, which are put around it.

@@ -5,10 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
-	"os"
 	"slices"
 
+	"github.com/dsh/dsh/internal/saved"
 	"github.com/dsh/dsh/runtime/session"
 )
 
@@ -50,7 +51,7 @@ type Tail struct {
 
 // scan reads only the header if visit is nil.
 func scan(path string, r Reader, visit func(session.Event) error) (h session.Header, tail *Tail, err error) {
-	file, err := os.Open(path)
+	file, err := saved.Open(path)
 	if err != nil {
 		return h, nil, err
 	}
@@ -59,8 +60,12 @@ func scan(path string, r Reader, visit func(session.Event) error) (h session.Hea
 	if visit == nil {
 		size = 1 << 10
 	}
+	var text io.Reader = file
+	if r.ID == "" { // a stored log is only ever written by dsh
+		text = saved.Reader(file)
+	}
 	err = fmt.Errorf("%s: %w", path, ErrEmpty)
-	for l, readErr := range Lines(bufio.NewReaderSize(file, size)) {
+	for l, readErr := range Lines(bufio.NewReaderSize(text, size)) {
 		if readErr != nil {
 			return h, nil, fmt.Errorf("%s: %w", path, readErr)
 		}

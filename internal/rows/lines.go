@@ -9,8 +9,9 @@ import (
 	"iter"
 )
 
-// maxRowBytes bounds one row, so that a file with no newline cannot exhaust memory.
-const maxRowBytes = 1 << 30
+// These bound one row, so that a file with no newline cannot exhaust memory. The
+// first row is a header, so a file that is no log is refused early.
+const maxHeaderBytes, maxRowBytes = 1 << 20, 1 << 30
 
 // A Line is one row of a file.
 type Line struct {
@@ -29,6 +30,9 @@ func Lines(r *bufio.Reader) iter.Seq2[Line, error] {
 			for long = long[:0]; errors.Is(err, bufio.ErrBufferFull); {
 				if len(long) == 0 {
 					long = append(long, text...)
+				} else if l.Number == 1 && len(long) > maxHeaderBytes {
+					err = errors.New("it is longer than 1 MiB, so it is no session header")
+					break
 				} else if len(long) > maxRowBytes {
 					err = errors.New("it is longer than 1 GiB")
 					break

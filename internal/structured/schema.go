@@ -39,7 +39,6 @@ func Parse(text []byte) (*Schema, error) {
 	if len(text) > MaxSchemaBytes {
 		return nil, fmt.Errorf("it is larger than %d KiB", MaxSchemaBytes>>10)
 	}
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	if err := checkSyntax(text); err != nil {
 		return nil, err
 	}

@@ -31,7 +31,7 @@ func give(arguments string) rig.Reply { return rig.Calls(structured.ToolName, ar
 
 func TestAnyValueAfterOneRepair(t *testing.T) {
 	for _, c := range []struct{ schema, wrong, right, want string }{
-		{"\ufeff" + strings.ReplaceAll(verdict, " ", "\r\n"), `{"ok": 1}`, `{"ok": true, "why": "<a>"}`, `{"why":"<a>","ok":true}`},
+		{"" + strings.ReplaceAll(verdict, " ", "\r\n"), `{"ok": 1}`, `{"ok": true, "why": "<a>"}`, `{"why":"<a>","ok":true}`},
 		{`{"type": "integer"}`, `{"value": 1.5}`, `{"value": 9007199254740993}`, `9007199254740993`},
 		{`{"type": ["string", "null"]}`, `{}`, `{"value": null}`, `null`},
 		{`{"type": "array", "items": {"$ref": "#"}}`, `{"value": [[1]]}`, `{"value": [[], [[]]]}`, `[[],[[]]]`},

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/dsh/dsh/internal/saved"
 )
 
 // A packageFile is what add reads of a package.json.
@@ -26,9 +28,11 @@ type packageFile struct {
 // readPackage reads a folder's package.json, which it may lack, and makes sure that
 // the folder is a bundle.
 func readPackage(dir string) (p packageFile, err error) {
-	text, err := os.ReadFile(filepath.Join(dir, "package.json"))
+	text, err := saved.File(filepath.Join(dir, "package.json"), maxConfigBytes)
 	if err == nil {
-		err = json.Unmarshal([]byte(strings.TrimPrefix(string(text), "\ufeff")), &p)
+		err = json.Unmarshal([]byte(text), &p)
+	} else {
+		err = errors.Unwrap(err) // the path is that of a copy
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return p, fmt.Errorf("cannot read package.json: %w", err)

@@ -13,13 +13,17 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/dsh/dsh/internal/home"
+	"github.com/dsh/dsh/internal/saved"
 )
 
 // copyNote opens the copy of a shipped profile that add makes.
 const copyNote = "# This takes the place of the shipped profile. It was made by dsh plugin add.\n"
 
+// maxConfigBytes is the most of a file that a composition takes.
+const maxConfigBytes = 1 << 20
+
 // A profileFile is a profile.yml whose list of bundles is edited as text, so that
-// every other byte stays as the user wrote it.
+// all else stays as the user wrote it. It is written back in UTF-8.
 type profileFile struct {
 	name, path     string
 	text           string
@@ -60,10 +64,10 @@ func (a *app) readProfile(name string) (*profileFile, error) {
 	if shipped, err := a.shipped("profiles/" + name + "/profile.yml"); err == nil {
 		p.pristine = copyNote + string(shipped)
 	}
-	text, err := os.ReadFile(p.path)
+	text, err := saved.File(p.path, maxConfigBytes)
 	switch _, unpatched := a.shipped("profiles/" + name + "/cordis.patch.yml"); {
 	case err == nil:
-		return p, p.parse(string(text))
+		return p, p.parse(text)
 	case !errors.Is(err, fs.ErrNotExist):
 		return nil, err
 	case p.pristine == "":
@@ -79,7 +83,7 @@ func (a *app) readProfile(name string) (*profileFile, error) {
 func (p *profileFile) parse(text string) error {
 	var profile struct{ Bundles yaml.Node }
 	if err := yaml.Unmarshal([]byte(text), &profile); err != nil {
-		return fmt.Errorf("%s: %w", p.path, err)
+		return fmt.Errorf("%s: %w; dsh doctor --profile %s says more", p.path, err, p.name)
 	}
 	p.text, p.list, p.bundles = text, &profile.Bundles, nil
 	if p.list.Kind != yaml.SequenceNode || p.list.Decode(&p.bundles) != nil {
@@ -90,7 +94,6 @@ func (p *profileFile) parse(text string) error {
 
 // span returns where a node's text begins and, if it is a name, where that ends.
 func (p *profileFile) span(n *yaml.Node) (from, to int) {
-	from = len(p.text) - len(strings.TrimPrefix(p.text, "\ufeff"))
 	for range n.Line - 1 {
 		from += strings.IndexByte(p.text[from:], '\n') + 1
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -14,6 +13,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/dsh/dsh/internal/clip"
+	"github.com/dsh/dsh/internal/patient"
+	"github.com/dsh/dsh/internal/saved"
 	"github.com/dsh/dsh/internal/structured"
 	"github.com/dsh/dsh/runtime/compose"
 	"github.com/dsh/dsh/runtime/ui"
@@ -108,24 +109,28 @@ func (f *runFlags) fill(in *ui.Invocation) (err error) {
 }
 
 func loadSchema(given string) ([]byte, error) {
-	text, name := []byte(given), "--schema"
-	if start := strings.TrimLeft(given, "\ufeff \t\r\n"); start == "" {
+	data, name := []byte(given), "--schema"
+	if start := strings.TrimSpace(saved.Decode(data)); start == "" {
 		return nil, usagef("--schema is empty; give it a file, or the JSON of a schema")
 	} else if start != "true" && !strings.ContainsAny(start[:1], "{[") {
 		name += " " + clip.Short(given, 100)
-		file, err := os.Open(given)
-		if err == nil {
-			defer file.Close()
-			text, err = io.ReadAll(io.LimitReader(file, structured.MaxSchemaBytes+1))
-		}
+		file, err := patient.Open(given)
 		if err != nil {
-			return nil, usagef("cannot read %s: %w; give it a file, or the JSON of a schema", name, cmp.Or(errors.Unwrap(err), err))
+			return nil, usagef("cannot read %s: %w; give it a file, or the JSON of a schema", name, errors.Unwrap(err))
+		}
+		defer file.Close()
+		if data, err = saved.Read(file, structured.MaxSchemaBytes); err != nil {
+			return nil, usagef("cannot read %s: %w", name, cmp.Or(errors.Unwrap(err), err))
 		}
 	}
-	if _, err := structured.Parse(text); err != nil {
+	text, err := saved.Text(data)
+	if err == nil {
+		_, err = structured.Parse([]byte(text))
+	}
+	if err != nil {
 		return nil, usagef("cannot use %s: %w", name, err)
 	}
-	return text, nil
+	return []byte(text), nil
 }
 
 // A format is a value of -o.

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dsh/dsh/internal/archive"
+	"github.com/dsh/dsh/internal/patient"
 	"github.com/dsh/dsh/runtime/session"
 	"github.com/dsh/dsh/runtime/ui"
 	"github.com/dsh/dsh/runtime/world"
@@ -44,7 +45,7 @@ func (a *app) importCommand() *cobra.Command {
 		}
 		file := os.Stdin
 		if c.args[0] != "-" {
-			file, err = os.Open(c.args[0])
+			file, err = patient.Open(c.args[0])
 			if failed, ok := errors.AsType[*fs.PathError](err); ok {
 				return usagef("cannot import %s: %w", failed.Path, failed.Err)
 			}

@@ -58,11 +58,11 @@ func (l *loader) readBundle(name string) (*node, error) {
 
 func (l *loader) readManifest(dir string) (m manifest, err error) {
 	name := filepath.Join(dir, "package.json")
-	text, err := l.fetch(location{name, configFile})
-	if err == nil {
-		err = json.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), &m)
-	}
+	text, err := l.readText(name)
 	if err != nil {
+		return m, err
+	}
+	if err := json.Unmarshal([]byte(text), &m); err != nil {
 		return m, unreadable(name, err)
 	}
 	return m, nil

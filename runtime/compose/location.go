@@ -13,6 +13,9 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/dsh/dsh/internal/patient"
+	"github.com/dsh/dsh/internal/saved"
 )
 
 // A location is something on disk that a tree is built from, read as a text.
@@ -37,12 +40,12 @@ func listed(text string) []string {
 }
 
 // readOnce also reads what cannot be read again, as in --patch <(generate).
-func (at location) readOnce() (string, error) { return at.open(0) }
+func (at location) readOnce() (string, error) { return at.open(patient.Open) }
 
 // read never waits, whatever has been put in the file's place.
-func (at location) read() (string, error) { return at.open(syscall.O_NONBLOCK | syscall.O_NOCTTY) }
+func (at location) read() (string, error) { return at.open(saved.Open) }
 
-func (at location) open(flags int) (string, error) {
+func (at location) open(open func(string) (*os.File, error)) (string, error) {
 	if at.isFolder() {
 		entries, err := os.ReadDir(at.path)
 		if at.role == pluginFolder {
@@ -52,7 +55,7 @@ func (at location) open(flags int) (string, error) {
 		}
 		return strings.Join(visibleNames(entries, nil), "\x00"), err
 	}
-	f, err := os.OpenFile(at.path, os.O_RDONLY|flags, 0)
+	f, err := open(at.path)
 	if err != nil {
 		return "", err
 	}
@@ -61,8 +64,6 @@ func (at location) open(flags int) (string, error) {
 	switch {
 	case err != nil:
 		return "", err
-	case flags != 0 && !info.Mode().IsRegular():
-		return "", errors.New("it is not a regular file")
 	case at.role == sourceFile && info.Size() > maxFileSize: // its text serves only to show a change
 		return fmt.Sprint(stampOf(at.path)), nil
 	}

@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/dsh/dsh/internal/saved"
 )
 
 const (
@@ -24,14 +26,26 @@ const (
 
 // readFile parses a file on disk.
 func (l *loader) readFile(name string) (*node, error) {
-	text, err := l.fetch(location{absolute(name), configFile})
+	text, err := l.readText(name)
 	if err != nil {
-		return nil, unreadable(name, err)
-	}
-	if len(text) > maxFileSize {
-		return nil, fmt.Errorf("%s: the file is over the limit of 1 MiB", name)
+		return nil, err
 	}
 	return parse(&source{label: name, dir: filepath.Dir(absolute(name))}, []byte(text))
+}
+
+func (l *loader) readText(name string) (string, error) {
+	data, err := l.fetch(location{absolute(name), configFile})
+	if err != nil {
+		return "", unreadable(name, err)
+	}
+	if len(data) > maxFileSize {
+		return "", fmt.Errorf("%s: the file is over the limit of 1 MiB", name)
+	}
+	text, err := saved.Text([]byte(data))
+	if err != nil {
+		return "", unreadable(name, err)
+	}
+	return text, nil
 }
 
 // readShipped parses a file of the distribution.

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,10 +15,13 @@ import (
 	"sync"
 
 	"github.com/dsh/dsh/internal/home"
+	"github.com/dsh/dsh/internal/patient"
+	"github.com/dsh/dsh/internal/saved"
 )
 
 const (
 	maxFileBytes = 16 << 20
+	maxServers   = 1000
 	// workspaceVariable is left for the server's start, since each workspace has a process of its own.
 	workspaceVariable = "${workspaceFolder}"
 )
@@ -36,16 +38,18 @@ type listing struct {
 func readFile(name string, warn func(error)) (endpoints []endpoint, err error) {
 	text, err := contents(name)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the MCP servers: %w", err)
+		return nil, fmt.Errorf("cannot read the MCP servers in %s: %w", name, err)
 	}
 	var file struct {
 		Servers map[string]json.RawMessage `json:"mcpServers"`
 	}
 	err = json.Unmarshal(text, &file)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return nil, fmt.Errorf("%s:%d: it is not JSON in UTF-8: %w", name, 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)
+		return nil, fmt.Errorf("%s:%d: it is not JSON, which has no comments or trailing commas: %w", name, 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)
 	} else if err != nil || file.Servers == nil {
 		return nil, fmt.Errorf(`%s lists no servers; write it like {"mcpServers": {"NAME": {"command": "PROGRAM", "args": []}}}`, name)
+	} else if len(file.Servers) > maxServers {
+		return nil, fmt.Errorf("%s lists %d servers, which is over the limit of %d", name, len(file.Servers), maxServers)
 	}
 	for _, server := range slices.Sorted(maps.Keys(file.Servers)) {
 		var l listing
@@ -68,16 +72,17 @@ func readFile(name string, warn func(error)) (endpoints []endpoint, err error) {
 }
 
 func contents(name string) ([]byte, error) {
-	f, err := os.Open(name)
+	f, err := patient.Open(name)
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	defer f.Close()
+	data, err := saved.Read(f, maxFileBytes)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
-	if len(text) > maxFileBytes {
-		return nil, fmt.Errorf("%s is larger than %d MiB", name, maxFileBytes>>20)
-	}
-	return bytes.TrimPrefix(text, []byte("\ufeff")), err
+	text, err := saved.Text(data)
+	return []byte(text), err
 }
 
 var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{(?:env:)?([A-Za-z_]\w*)(:-[^}]*)?\}`) })

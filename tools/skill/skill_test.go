@@ -110,9 +110,9 @@ func TestAMalformedSkillIsNamedOnce(t *testing.T) {
 		"---\nuser-invocable: perhaps\n---\n":    "true or false",
 		"---\nname: My Skill\n---\n":             `"My Skill" must be`,
 		"---\nname: good\ndescription: x\n---\n": `has the name "good" too`,
-		"\xff\xfe-\x00":                          "UTF-16",
+		"-\x00-\x00":                             "UTF-16",
 		described("caf\xe9"):                     "not UTF-8",
-		strings.Repeat("x", 1<<20+1):             "over 1 MiB",
+		strings.Repeat("x", 1<<20+1):             "limit of 1 MiB",
 	}
 	put(r, ".dsh/skills/good.md", described("Good"))
 	put(r, ".dsh/skills/README.md", "about these")

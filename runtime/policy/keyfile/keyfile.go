@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/dsh/dsh/internal/home"
+	"github.com/dsh/dsh/internal/saved"
 	"github.com/dsh/dsh/runtime/kernel"
 	"github.com/dsh/dsh/runtime/policy"
 )
@@ -63,25 +64,25 @@ func (f file) find(name string) (entry, error) {
 	return entries[name], err
 }
 
-func (f file) read() ([]byte, error) {
+func (f file) read() (string, error) {
 	info, err := os.Stat(string(f))
 	switch {
 	case err != nil:
-		return nil, err
+		return "", err
 	case !info.Mode().IsRegular() || info.Size() > maxBytes:
-		return nil, fmt.Errorf("%s must be a regular file of at most 1 MiB", f)
+		return "", fmt.Errorf("%s must be a regular file of at most 1 MiB", f)
 	case info.Mode().Perm()&0o077 != 0:
-		return nil, fmt.Errorf("%s is open to other users; run: chmod 600 '%s'", f, strings.ReplaceAll(string(f), "'", `'\''`))
+		return "", fmt.Errorf("%s is open to other users; run: chmod 600 '%s'", f, strings.ReplaceAll(string(f), "'", `'\''`))
 	}
-	return os.ReadFile(string(f))
+	return saved.File(string(f), maxBytes)
 }
 
 // parse gives only line numbers in its errors. Any text of a broken file may be
 // a secret, even what looks like a name, and the parser's own errors quote it.
-func (f file) parse(text []byte) (map[string]entry, error) {
+func (f file) parse(text string) (map[string]entry, error) {
 	const shape = "write each line as NAME: secret"
 	var root yaml.Node
-	if err := yaml.Unmarshal(text, &root); err != nil {
+	if err := yaml.Unmarshal([]byte(text), &root); err != nil {
 		var line int
 		if _, err := fmt.Sscanf(err.Error(), "yaml: line %d:", &line); err != nil {
 			return nil, fmt.Errorf("%s: not valid YAML; %s", f, shape)

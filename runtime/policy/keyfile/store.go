@@ -29,7 +29,7 @@ func (k *keeper) StoreCommand(ctx context.Context, name, command string) (where 
 	return k.store(name, entry{command: command}, "{command: "+strconv.Quote(command)+"}")
 }
 
-// store changes one line, so the rest of the file stays as its owner wrote it.
+// store changes one line, so the rest of the file stays as its owner wrote it, in UTF-8.
 func (f file) store(name string, e entry, written string) (where string, err error) {
 	target := string(f)
 	if resolved, err := filepath.EvalSymlinks(target); err == nil {
@@ -58,8 +58,8 @@ func (f file) store(name string, e entry, written string) (where string, err err
 	want := map[string]entry{}
 	maps.Copy(want, secrets)
 	want[name] = e
-	after := withEntry(string(before), name, written)
-	if got, _ := f.parse([]byte(after)); !maps.Equal(got, want) {
+	after := withEntry(before, name, written)
+	if got, _ := f.parse(after); !maps.Equal(got, want) {
 		return "", fmt.Errorf("%s is not written as one NAME: secret to a line, so set %s in it by hand", f, name)
 	}
 	return string(f), replace(target, after)
@@ -72,7 +72,7 @@ func withEntry(text, name, value string) string {
 	}
 	lines := strings.SplitAfter(text, "\n")
 	for i, line := range lines {
-		if key, old, ok := strings.Cut(line, ":"); ok && strings.Trim(key, "\ufeff \"'") == name {
+		if key, old, ok := strings.Cut(line, ":"); ok && strings.Trim(key, " \"'") == name {
 			end := newline
 			if at := strings.Index(old, " #"); at >= 0 && strings.Count(old[:at], `"`)%2+strings.Count(old[:at], "'")%2 == 0 {
 				end = old[at:]

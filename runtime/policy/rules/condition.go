@@ -9,6 +9,8 @@ import (
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
+
+	"github.com/dsh/dsh/internal/clip"
 )
 
 // A truth is three-valued, because part of a command may be unknown until it
@@ -36,9 +38,9 @@ type env struct {
 func compile(source string) (condition, error) {
 	if _, err := expr.Compile(source, expr.Env(env{}), expr.AsBool()); err != nil {
 		if at, ok := errors.AsType[*file.Error](err); ok {
-			return nil, fmt.Errorf("column %d of `%s`: %s", at.Column+1, source, at.Message)
+			return nil, fmt.Errorf("column %d of `%s`: %s", at.Column+1, clip.Short(source, 200), at.Message)
 		}
-		return nil, fmt.Errorf("`%s`: %w", source, err)
+		return nil, fmt.Errorf("`%s`: %w", clip.Short(source, 200), err)
 	}
 	tree, err := parser.Parse(source)
 	if err != nil {

@@ -69,13 +69,13 @@ func TestWhatIsLostIsWarnedOfOnce(t *testing.T) {
 	put(r, map[string]string{
 		home.Config("AGENTS.md"): "the broadest",
 		"AGENTS.md":              "caf\xe9",
-		"CLAUDE.md":              "\xff\xfea\x00",
+		"CLAUDE.md":              "a\x00b\x00",
 		"AGENTS.local.md":        strings.Repeat("x", 1<<20+1),
 	})
 	expect(t, r, r.Agent, "AGENTS.md|caf\ufffd")
 	expect(t, r, r.NewAgent(), "AGENTS.md|caf\ufffd")
 	warnings := r.Warnings()
-	for i, want := range []string{"/AGENTS.md is not UTF-8", "/CLAUDE.md is left out: it is UTF-16", "/AGENTS.local.md is left out: it is over 1 MiB", home.Config("AGENTS.md") + " is left out"} {
+	for i, want := range []string{"/AGENTS.md is not UTF-8", "/CLAUDE.md is left out: it is binary", "/AGENTS.local.md is left out: it is over the limit of 1 MiB", home.Config("AGENTS.md") + " is left out"} {
 		if len(warnings) != 4 || !strings.Contains(warnings[i], want) {
 			t.Fatalf("no %q in %q", want, warnings)
 		}
