@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/kernel"
@@ -91,7 +92,9 @@ func readTask(ctx context.Context, in ui.Invocation) (string, error) {
 		case err != nil:
 			return "", fmt.Errorf("cannot read the task from stdin: %w", err)
 		case strings.Contains(task, "\x00"):
-			return "", errors.New("the task on stdin is binary or UTF-16, not UTF-8; " + asData)
+			return "", errors.New("the task on stdin is binary, not text; " + asData)
+		case !utf8.ValidString(task):
+			fmt.Fprintln(in.Stderr, "dsh: warning: the task on stdin is not UTF-8, so some of its characters are lost")
 		}
 	}
 	if task = strings.TrimSpace(task); task == "" {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/dsh/dsh/internal/clip"
 	"github.com/dsh/dsh/internal/jsonline"
+	"github.com/dsh/dsh/internal/saved"
 	"github.com/dsh/dsh/internal/visible"
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/kernel"
@@ -73,13 +74,15 @@ func readArguments(ctx context.Context, in ui.Invocation) (json.RawMessage, erro
 	} else if in.Args[1] != "-" {
 		return json.RawMessage(in.Args[1]), nil
 	}
-	text, err := intake.Stdin(ctx, in, "- stands for the tool's arguments").All(tool.MaxValueBytes)
+	data, err := intake.Stdin(ctx, in, "- stands for the tool's arguments").All(tool.MaxValueBytes)
 	if errors.Is(err, intake.ErrTooLarge) {
 		return nil, fmt.Errorf("the arguments on stdin are over the limit of %d MiB", tool.MaxValueBytes>>20)
-	} else if err != nil {
+	}
+	text, undecoded := saved.Text(data)
+	if err = cmp.Or(err, undecoded); err != nil {
 		return nil, fmt.Errorf("cannot read the arguments from stdin: %w", err)
 	}
-	return json.RawMessage(intake.Text(text)), nil
+	return json.RawMessage(text), nil
 }
 
 type entry struct {

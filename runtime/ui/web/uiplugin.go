@@ -16,6 +16,7 @@ import (
 
 	"github.com/evanw/esbuild/pkg/api"
 
+	"github.com/dsh/dsh/internal/saved"
 	"github.com/dsh/dsh/runtime/compose"
 	"github.com/dsh/dsh/runtime/kernel"
 )
@@ -76,15 +77,15 @@ func definePlugin(path, version string, code []byte) builtPlugin {
 }
 
 var importsPage = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^\x{feff}?\s*import\b[^"';]*["']` + moduleName + `["']`)
+	return regexp.MustCompile(`(?m)^\s*import\b[^"';]*["']` + moduleName + `["']`)
 })
 
 func forPage(path string) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	text, _ := os.ReadFile(path) // whoever builds it says why it cannot be read
-	return filepath.Ext(path) == ".tsx" || strings.Contains(string(text), moduleName) && importsPage().Match(text)
+	text, _ := new(saved.Sources).Read(path) // whoever builds it says why it cannot be read
+	return filepath.Ext(path) == ".tsx" || strings.Contains(text, moduleName) && importsPage().MatchString(text)
 }
 
 // buildPlugin returns one module, which exports any CSS that it imports as $css.
@@ -95,6 +96,8 @@ func buildPlugin(path string) (code []byte, sources []string, err error) {
 		defer mu.Unlock()
 		sources = append(sources, paths...)
 	}
+	var files saved.Sources
+	assets := map[string]api.Loader{".svg": api.LoaderDataURL, ".png": api.LoaderDataURL, ".woff2": api.LoaderDataURL}
 	options := browserBuild(path, api.Plugin{Name: "sources", Setup: func(build api.PluginBuild) {
 		build.OnResolve(api.OnResolveOptions{Filter: "^" + moduleName + "$"}, func(api.OnResolveArgs) (api.OnResolveResult, error) {
 			return api.OnResolveResult{Path: "/page.js", External: true}, nil
@@ -109,13 +112,17 @@ func buildPlugin(path string) (code []byte, sources []string, err error) {
 		})
 		build.OnLoad(api.OnLoadOptions{Filter: ".", Namespace: "file"}, func(a api.OnLoadArgs) (api.OnLoadResult, error) {
 			note(a.Path)
-			return api.OnLoadResult{}, nil
+			if _, isAsset := assets[filepath.Ext(a.Path)]; isAsset {
+				return api.OnLoadResult{}, nil
+			}
+			text, err := files.Read(a.Path)
+			return api.OnLoadResult{Contents: &text, Loader: api.LoaderDefault, ResolveDir: filepath.Dir(a.Path)}, err
 		})
 	}})
 	options.Define = map[string]string{
 		"process.env.NODE_ENV": `"production"`, "__VUE_OPTIONS_API__": "true", "__VUE_PROD_DEVTOOLS__": "false", "__VUE_PROD_HYDRATION_MISMATCH_DETAILS__": "false",
 	}
-	options.Loader = map[string]api.Loader{".svg": api.LoaderDataURL, ".png": api.LoaderDataURL, ".woff2": api.LoaderDataURL}
+	options.Loader = assets
 	result := api.Build(options)
 	slices.Sort(sources)
 	if err := buildError(result); err != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/dsh/dsh/internal/clip"
 	"github.com/dsh/dsh/internal/patient"
 	"github.com/dsh/dsh/internal/picture"
+	"github.com/dsh/dsh/internal/saved"
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/code"
 	"github.com/dsh/dsh/runtime/kernel"
@@ -62,7 +63,7 @@ func Piped(ctx context.Context, v kernel.View, in ui.Invocation) ([]Data, error)
 func Files(ctx context.Context, v kernel.View, names []string) ([]Data, error) {
 	list := make([]Data, len(names))
 	for i, name := range names {
-		file, err := os.Open(name)
+		file, err := patient.Open(name)
 		if err == nil {
 			list[i].name = name
 			err = errors.Join(list[i].readFile(ctx, v, &Reader{patient.File(ctx, file), file}), file.Close())
@@ -106,7 +107,7 @@ func explain(what string, err error) error {
 }
 
 func (d *Data) readFile(ctx context.Context, v kernel.View, r *Reader) error {
-	return d.read(ctx, v, r, r.left())
+	return d.read(ctx, v, r, patient.Left(r.file))
 }
 
 // read takes size, which may be 0, as a forecast.
@@ -171,10 +172,8 @@ func (d *Data) stash(ctx context.Context, v kernel.View, all io.Reader) error {
 
 func (d *Data) binary() bool { return picture.Is(d.head) || bytes.IndexByte(d.head, 0) >= 0 }
 
-// Text returns text as it was saved, less a byte-order mark and with plain newlines.
-func Text(saved []byte) string {
-	return strings.ReplaceAll(strings.TrimPrefix(string(saved), "\ufeff"), "\r\n", "\n")
-}
+// Text returns what was saved, decoded and with plain newlines.
+func Text(data []byte) string { return strings.ReplaceAll(saved.Decode(data), "\r\n", "\n") }
 
 // Give puts data before an agent's next task.
 func Give(a *agent.Agent, list []Data) error {
@@ -235,9 +234,12 @@ func (d *Data) describe() string {
 		return text + " It is this image:"
 	case d.flaw != nil:
 		return fmt.Sprintf("%s It is an image that cannot be shown: %v.", text, d.flaw)
+	case strings.Contains(shown, "\x00"):
+		return text + " It is binary, or text in an encoding that is not known, so it is not shown."
 	case d.binary():
-		return text + " It is binary, or text in an encoding such as UTF-16, so it is not shown."
-	case d.size > maxPromptBytes:
+		text += " It is in UTF-16."
+	}
+	if d.size > maxPromptBytes {
 		text, shown = text+" It is too long to show, so search and count in it with tools. Its first lines:", sample(shown)
 	}
 	if !utf8.ValidString(shown) {

@@ -29,7 +29,7 @@ var ErrTooLarge = errors.New("too large")
 
 // All reads to the end, unless that is more than limit bytes away.
 func (r *Reader) All(limit int64) ([]byte, error) {
-	if r.left() > limit {
+	if patient.Left(r.file) > limit {
 		return nil, ErrTooLarge
 	}
 	data, err := io.ReadAll(io.LimitReader(r, limit+1))
@@ -37,14 +37,4 @@ func (r *Reader) All(limit int64) ([]byte, error) {
 		return nil, ErrTooLarge
 	}
 	return data, err
-}
-
-// left returns what remains of a regular file, and 0 for any other.
-func (r *Reader) left() int64 {
-	info, err := r.file.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return 0
-	}
-	at, _ := r.file.Seek(0, io.SeekCurrent) // a regular file can always seek
-	return info.Size() - at
 }
