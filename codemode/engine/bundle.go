@@ -3,12 +3,13 @@ package engine
 import (
 	"encoding/json"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/evanw/esbuild/pkg/api"
+
+	"github.com/dsh/dsh/internal/saved"
 )
 
 // A module may import and await but not return. So the script's top-level
@@ -21,7 +22,7 @@ const returnMark = "$r3T$"
 // the way path does, relative or absolute. The error is an [*Error] unless the
 // script cannot be read.
 func CompileFile(path string) (*Program, error) {
-	text, err := os.ReadFile(path)
+	text, err := new(saved.Sources).Read(path)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +38,7 @@ func CompileFile(path string) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	source := cleanSource(string(text))
+	source := cleanSource(text)
 	// original gives the name and text of a file that esbuild mentions.
 	original := func(file, text string) (string, string) {
 		if file == filepath.Base(absolute) {
@@ -70,10 +71,12 @@ func bundle(path, source string) api.BuildResult {
 	dir := filepath.Dir(path)
 	source += "\nexport {}" // or a script with no import would be taken for CommonJS
 	quoted, _ := json.Marshal(path)
+	var files saved.Sources
 	script := api.Plugin{Name: "script", Setup: func(build api.PluginBuild) {
 		build.OnLoad(api.OnLoadOptions{Filter: ".", Namespace: "file"}, func(file api.OnLoadArgs) (api.OnLoadResult, error) {
 			if file.Path != path {
-				return api.OnLoadResult{}, nil
+				text, err := files.Read(file.Path)
+				return api.OnLoadResult{Contents: &text, Loader: api.LoaderDefault, ResolveDir: filepath.Dir(file.Path)}, err
 			}
 			return api.OnLoadResult{Contents: &source, Loader: api.LoaderTS, ResolveDir: dir}, nil
 		})
@@ -133,6 +136,8 @@ func bundleError(m api.Message, original func(file, text string) (name, source s
 	if strings.HasPrefix(m.Text, "Could not resolve") {
 		e.Message = m.Text
 		e.Hint = "a script can import files by relative path, and pure JavaScript from node_modules. It has no Node APIs: use `tools` for files, processes and the network."
+	} else if m.PluginName != "" { // the import could not be read
+		e.Message, e.Hint = m.Text, ""
 	}
 	return e
 }

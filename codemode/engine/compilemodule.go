@@ -15,7 +15,7 @@ import (
 // several goroutines at once.
 type Linker struct {
 	// Read returns the text of a file.
-	Read func(path string) ([]byte, error)
+	Read func(path string) (string, error)
 	// Builtin is asked about each import that is not a path. It returns a module
 	// that the host provides, or nil for one to look for in node_modules.
 	Builtin func(specifier string) (*Builtin, error)
@@ -100,7 +100,7 @@ func (l Linker) setup(build api.PluginBuild) {
 	})
 	build.OnLoad(api.OnLoadOptions{Filter: ".", Namespace: "file"}, func(a api.OnLoadArgs) (api.OnLoadResult, error) {
 		text, err := l.Read(a.Path)
-		source := cleanSource(string(text))
+		source := cleanSource(text)
 		if filepath.Ext(a.Path) != ".json" && strings.Contains(source, "import.meta") {
 			source += "\n;import " + fileMeta + " from " + quoteJSON(metaPrefix+a.Path) // hoisted, and moves no line
 		}

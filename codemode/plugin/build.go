@@ -19,6 +19,7 @@ import (
 	"github.com/dsh/dsh/codemode/engine"
 	"github.com/dsh/dsh/codemode/internal/node"
 	"github.com/dsh/dsh/internal/home"
+	"github.com/dsh/dsh/internal/saved"
 	"github.com/dsh/dsh/runtime/kernel"
 )
 
@@ -56,16 +57,17 @@ type build struct {
 func (b *build) paths() []string { return slices.Sorted(maps.Keys(b.Sources)) }
 
 func (b *build) current() bool {
+	var files saved.Sources
 	for path, was := range b.Sources {
-		if text, err := os.ReadFile(path); err != nil || digest(text) != was {
+		if text, err := files.Read(path); err != nil || digest(text) != was {
 			return false
 		}
 	}
 	return true
 }
 
-func digest(text []byte) string {
-	sum := sha256.Sum256(text)
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:16])
 }
 
@@ -91,7 +93,7 @@ func load(path string) (*build, error) {
 }
 
 func cacheEntry(path string) string {
-	return home.State("cache", "plugins", digest([]byte(path))+".json")
+	return home.State("cache", "plugins", digest(path)+".json")
 }
 
 func compile(path string) (*build, error) {
@@ -104,6 +106,7 @@ func compile(path string) (*build, error) {
 	} else if info != nil && !info.Mode().IsRegular() {
 		return b, fmt.Errorf("%s is not a file; name the plugin's .ts or .js file", path)
 	}
+	var files saved.Sources
 	var mu sync.Mutex
 	note := func(path, sum string) {
 		mu.Lock()
@@ -112,8 +115,8 @@ func compile(path string) (*build, error) {
 	}
 	b.Program, err = engine.CompileModule(real, engine.Linker{
 		Builtin: builtin,
-		Read: func(path string) ([]byte, error) {
-			text, err := os.ReadFile(path)
+		Read: func(path string) (string, error) {
+			text, err := files.Read(path)
 			note(path, digest(text))
 			return text, err
 		},

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/dsh/dsh/internal/patient"
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/code"
 	"github.com/dsh/dsh/runtime/kernel"
@@ -26,6 +25,8 @@ const (
 	// codeUnresumable marks a run that could not go on from its log, and so did nothing.
 	codeUnresumable = "UNRESUMABLE"
 	codeSyntax      = "SYNTAX"
+	// codeBadInput is what `dsh "task"` reports for the same stdin.
+	codeBadInput = "USAGE"
 )
 
 // ScriptPlugin provides [ui.Service] for `dsh run`.
@@ -76,7 +77,7 @@ func (f *scripts) Run(ctx context.Context, in ui.Invocation) error {
 	p := code.Program{Code: s.Code, File: s.File, Stdout: in.Stdout, Stderr: in.Stderr, Unlimited: true, Durable: true, RetryUnknown: in.Script.RetryUnknown}
 	p.Args, _ = json.Marshal(s.Args) // strings always encode
 	if in.Stdin != nil && !ui.IsTerminal(in.Stdin) {
-		p.Input = patient.Stdin(ctx, in.Stdin, in.Stderr, "the script reads it, and -n gives it an empty one")
+		p.Input = newStdin(ctx, in)
 	}
 	result, err := f.call(ctx, a, s, p)
 	if err != nil {
@@ -132,7 +133,7 @@ func coded(err error) error {
 }
 
 func statusOf(errorCode string) int {
-	if errorCode == codeUnresumable {
+	if errorCode == codeUnresumable || errorCode == codeBadInput {
 		return ui.StatusUsage
 	}
 	return ui.StatusOf(&tool.Error{Code: errorCode})
@@ -171,6 +172,8 @@ func locate(file string) (string, error) {
 		return "", fmt.Errorf("cannot run %s: %w; name a file, or give code with -e", file, failed.Err)
 	} else if err == nil && info.IsDir() {
 		return "", fmt.Errorf("cannot run %s: it is a folder; name a file", file)
+	} else if err == nil && !info.Mode().IsRegular() {
+		return "", fmt.Errorf("cannot run %s: it is not a regular file; name one, or give code with -e", file)
 	}
 	path, err := filepath.Abs(file)
 	if resolved, unresolved := filepath.EvalSymlinks(path); unresolved == nil {

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -194,7 +195,7 @@ func explain(err error, stopped *code.Failure) *code.Failure {
 	kind := code.Exception
 	if stopped != nil {
 		kind, e.Hint = stopped.Kind, ""
-		e.Message = stopped.Message
+		e.Message, e.Code = stopped.Message, cmp.Or(stopped.Code, e.Code)
 	} else if e.Kind == engine.Syntax {
 		kind = code.Syntax
 	}
