@@ -60,7 +60,11 @@ func (s *source) fields(prefix string, value reflect.Value, within []reflect.Typ
 			rows = append(rows, s.fields(prefix, v, within)...)
 		} else if f.IsExported() && name != "-" {
 			key := prefix + cmp.Or(name, strings.ToLower(f.Name[:1])+f.Name[1:])
-			rows = append(rows, []string{literal(key), typeName(f.Type), literal(shown(v)), s.about(value.Type(), f)})
+			usual, about := shown(v), s.about(value.Type(), f)
+			if strings.Contains(about, "The default is") || strings.Contains(about, "By default") { // it depends on the machine
+				usual = ""
+			}
+			rows = append(rows, []string{literal(key), typeName(f.Type), literal(usual), about})
 			item, step := itemOf(f.Type)
 			rows = append(rows, s.keys(key+step+".", item, within)...)
 		}
