@@ -5,6 +5,7 @@
 package saved
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -54,7 +55,7 @@ func Read(r io.Reader, limit int) ([]byte, error) {
 	return data, err
 }
 
-func size(bytes int) string { return strings.Replace(humanize.IBytes(uint64(bytes)), ".0", "", 1) }
+func size(n int) string { return strings.Replace(humanize.IBytes(uint64(n)), ".0", "", 1) }
 
 // Open opens a regular file. It never waits, whatever is in the file's place.
 func Open(name string) (*os.File, error) {
@@ -71,12 +72,21 @@ func Open(name string) (*os.File, error) {
 
 // File returns the [Text] of a regular file of at most limit bytes. Its errors name the file.
 func File(name string, limit int) (string, error) {
+	_, text, err := Editable(name, limit)
+	return text, err
+}
+
+// Editable is [File] for a text that will be written back. It also gives the
+// mark to put before that, which is none for UTF-16, since that becomes UTF-8.
+func Editable(name string, limit int) (mark, text string, err error) {
 	data, err := load(name, limit)
-	if err != nil {
-		return "", unreadable(name, err)
+	if err == nil {
+		text, err = Text(data)
 	}
-	text, err := Text(data)
-	return text, unreadable(name, err)
+	if bytes.HasPrefix(data, []byte("\ufeff")) {
+		mark = "\ufeff"
+	}
+	return mark, text, unreadable(name, err)
 }
 
 func load(name string, limit int) ([]byte, error) {

@@ -23,10 +23,10 @@ const copyNote = "# This takes the place of the shipped profile. It was made by 
 const maxConfigBytes = 1 << 20
 
 // A profileFile is a profile.yml whose list of bundles is edited as text, so that
-// all else stays as the user wrote it. It is written back in UTF-8.
+// every other character stays as the user wrote it.
 type profileFile struct {
 	name, path     string
-	text           string
+	mark, text     string
 	bundles        []string
 	list           *yaml.Node
 	pristine       string // what a fresh copy of the shipped profile would hold
@@ -64,9 +64,10 @@ func (a *app) readProfile(name string) (*profileFile, error) {
 	if shipped, err := a.shipped("profiles/" + name + "/profile.yml"); err == nil {
 		p.pristine = copyNote + string(shipped)
 	}
-	text, err := saved.File(p.path, maxConfigBytes)
+	mark, text, err := saved.Editable(p.path, maxConfigBytes)
 	switch _, unpatched := a.shipped("profiles/" + name + "/cordis.patch.yml"); {
 	case err == nil:
+		p.mark = mark
 		return p, p.parse(text)
 	case !errors.Is(err, fs.ErrNotExist):
 		return nil, err
@@ -151,8 +152,8 @@ func (p *profileFile) save(work *transaction, text string, want []string) error 
 	if p.parse(text) != nil || !slices.Equal(p.bundles, want) {
 		return fmt.Errorf("cannot edit the bundles in %s as they are written; make them [%s] by hand", p.path, strings.Join(want, ", "))
 	}
-	if info, err := os.Lstat(p.path); text == p.pristine && err == nil && info.Mode().IsRegular() {
+	if info, err := os.Lstat(p.path); p.mark+text == p.pristine && err == nil && info.Mode().IsRegular() {
 		text, work.tidy = "", append(work.tidy, filepath.Dir(p.path), home.Config("profiles"))
 	}
-	return work.write(p.path, text)
+	return work.write(p.path, p.mark+text)
 }
