@@ -82,6 +82,7 @@ type Runtime struct {
 	console       console
 	modules       map[string]*goja.Object // the library files evaluated so far
 	comparers     map[collation]func(a, b string) int
+	quick         *quickMatcher
 	lastSearched  pinnedText
 	matchTimeBase time.Duration
 }

@@ -282,7 +282,7 @@ func TestMendsStillFitGoja(t *testing.T) {
 	r := start(t, Options{})
 	check(r.Do(func(vm *goja.Runtime) error {
 		queue := vm.NewArray(1, 2, 3)
-		values := privateAt[[]goja.Value]("self", "values").in(queue)
+		values := r.quick.values.in(queue)
 		second := &(*values)[1]
 		if r.invoke(queue, "shift"); &(*values)[0] != second {
 			t.Error("shift moved the elements")
