@@ -14,28 +14,31 @@ import (
 	"github.com/dsh/dsh/runtime/world/internal/keeper"
 )
 
-// findBubblewrap returns a bwrap that works, or what to do about it. It passes
-// over any that a command could have put on the PATH.
-func (b *sandbox) findBubblewrap(writable []string) (string, error) {
+// findBubblewrap passes over any bwrap that a command could have put on the PATH.
+func findBubblewrap(writable []string) (string, error) {
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
 		name := filepath.Join(dir, "bwrap")
 		if _, err := exec.LookPath(name); err != nil || !path.IsAbs(name) {
 			continue
 		}
-		if name = resolved([]string{name})[0]; within(name, writable...) || within(dir, writable...) {
-			continue
+		if name = resolved([]string{name})[0]; !within(name, writable...) && !within(dir, writable...) {
+			return name, nil
 		}
-		probe, _ := b.probes.LoadOrStore(name, sync.OnceValue(func() error {
-			trial := exec.Command(name, append(walls{offline: !b.Network}.mounts(), "/bin/sh", "-c", ":")...)
-			trial.Env = []string{}
-			if output, err := trial.CombinedOutput(); err != nil {
-				return fmt.Errorf("let bubblewrap create user namespaces (%w: %s)", err, strings.TrimSpace(string(output)))
-			}
-			return nil
-		}))
-		return name, probe.(func() error)()
 	}
 	return "", errors.New("install bubblewrap")
+}
+
+// try says what to do about a bwrap that does not work.
+func (b *sandbox) try(bwrap string) error {
+	probe, _ := b.probes.LoadOrStore(bwrap, sync.OnceValue(func() error {
+		trial := exec.Command(bwrap, append(walls{offline: !b.Network}.mounts(), "/bin/sh", "-c", ":")...)
+		trial.Env = []string{}
+		if output, err := trial.CombinedOutput(); err != nil {
+			return fmt.Errorf("let bubblewrap create user namespaces (%w: %s)", err, strings.TrimSpace(string(output)))
+		}
+		return nil
+	}))
+	return probe.(func() error)()
 }
 
 func (w walls) bubblewrap(bwrap string) keeper.Cell {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -37,25 +38,30 @@ func (b *sandbox) offer(ctx context.Context, a prompt.Assembly, next kernel.Next
 	if err != nil || b.Mode == world.FullAccess {
 		return a, err
 	}
-	choice := &jsonschema.Schema{Type: "string", Description: "Only after a sandbox denial"}
-	for _, mode := range b.wider() {
-		choice.Enum = append(choice.Enum, mode)
-	}
 	a.Tools = slices.Clone(a.Tools)
 	for i, offered := range a.Tools {
 		if !escalates(offered.Name) {
 			continue
 		}
-		if a.Tools[i].Parameters, err = withParameters(offered.Parameters, choice); err != nil {
-			return a, fmt.Errorf("the parameters of %s: %w", offered.Name, err)
+		known, _ := b.offers.Load(offered.Name)
+		o, _ := known.(widened)
+		if !bytes.Equal(o.from, offered.Parameters) {
+			if o.to, err = b.withParameters(offered.Parameters); err != nil {
+				return a, fmt.Errorf("the parameters of %s: %w", offered.Name, err)
+			}
+			b.offers.Store(offered.Name, widened{offered.Parameters, o.to})
 		}
+		a.Tools[i].Parameters = o.to
 	}
 	return a, nil
 }
 
+// A widened is a tool's schema before and after withParameters.
+type widened struct{ from, to json.RawMessage }
+
 // withParameters leaves the schema's own properties first and in their order,
 // which is the order in which a model writes them.
-func withParameters(schema json.RawMessage, choice *jsonschema.Schema) (json.RawMessage, error) {
+func (b *sandbox) withParameters(schema json.RawMessage) (json.RawMessage, error) {
 	var fields map[string]json.RawMessage
 	if err := json.Unmarshal(schema, &fields); err != nil {
 		return nil, err
@@ -63,6 +69,10 @@ func withParameters(schema json.RawMessage, choice *jsonschema.Schema) (json.Raw
 	own := strings.TrimSpace(strings.TrimSuffix(string(fields["properties"]), "}"))
 	if len(own) <= len("{") {
 		return schema, nil
+	}
+	choice := &jsonschema.Schema{Type: "string", Description: "Only after a sandbox denial"}
+	for _, mode := range b.wider() {
+		choice.Enum = append(choice.Enum, mode)
 	}
 	encoded, err := json.Marshal(choice)
 	if err != nil {

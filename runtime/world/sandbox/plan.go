@@ -89,7 +89,8 @@ func (w walls) verify() error {
 	return nil
 }
 
-func (b *sandbox) plan(p policy) plan {
+// plan asks works whether a bwrap can be used.
+func (b *sandbox) plan(p policy, works func(bwrap string) error) plan {
 	w := p.walls()
 	if w.full && len(w.hidden) == 0 {
 		return plan{}
@@ -116,7 +117,10 @@ func (b *sandbox) plan(p policy) plan {
 	}
 	cure := "set the sandbox's backend to auto"
 	if may(bubblewrapBackend, "linux") {
-		bwrap, err := b.findBubblewrap(b.rootsOf(p.workspace))
+		bwrap, err := findBubblewrap(b.rootsOf(p.workspace))
+		if err == nil {
+			err = works(bwrap)
+		}
 		if err == nil {
 			return plan{cell: w.bubblewrap(bwrap)}
 		}

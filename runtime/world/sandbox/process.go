@@ -17,7 +17,26 @@ func (b *sandbox) Start(ctx context.Context, c world.Command) (world.Process, er
 	if policy.mode == world.WorkspaceWrite {
 		b.caches.Do(b.makeCaches)
 	}
-	plan := b.plan(policy)
+	// A trial of bubblewrap takes as long as its first use, so that use is the trial.
+	untried := ""
+	p, err := b.start(ctx, policy, c, b.plan(policy, func(bwrap string) error {
+		if _, tried := b.probes.Load(bwrap); tried {
+			return b.try(bwrap)
+		}
+		untried = bwrap
+		return nil
+	}))
+	switch {
+	case untried == "":
+	case err == nil:
+		b.probes.LoadOrStore(untried, func() error { return nil })
+	case b.try(untried) != nil:
+		return b.start(ctx, policy, c, b.plan(policy, b.try))
+	}
+	return p, err
+}
+
+func (b *sandbox) start(ctx context.Context, policy policy, c world.Command, plan plan) (world.Process, error) {
 	if plan.err != nil {
 		return nil, tool.Errorf(codeUnavailable, "%v", plan.err)
 	}

@@ -99,6 +99,7 @@ type sandbox struct {
 
 	workspaces sync.Map // a workspace's name → its writable roots
 	probes     sync.Map // the path of a bwrap → func() error
+	offers     sync.Map // a tool's name → widened
 	asked      sync.Map // *tool.Call → the world.Mode that was put to the user
 
 	mu     sync.Mutex
@@ -118,7 +119,7 @@ func (f files) Writable(ctx context.Context, name string) bool {
 		return true // a caller asks in order to be wary of what is
 	}
 	p := f.sandbox.policy(ctx)
-	return p.Write(landing) == nil || within(landing, p.roots()...) && !f.sandbox.plan(p).shields()
+	return p.Write(landing) == nil || within(landing, p.roots()...) && !f.sandbox.plan(p, f.sandbox.try).shields()
 }
 
 func (c config) describe() string {

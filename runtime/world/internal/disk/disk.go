@@ -35,6 +35,9 @@ func Resolve(name string) (string, error) {
 	if !path.IsAbs(name) {
 		return "", &fs.PathError{Op: "resolve", Path: name, Err: errors.New("not an absolute path")}
 	}
+	if name == path.Clean(name) && linkless(name) {
+		return name, nil
+	}
 	at, links := "/", 0
 	for rest := name; rest != ""; {
 		var step string

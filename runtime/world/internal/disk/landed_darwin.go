@@ -16,3 +16,5 @@ func landed(f *os.File) (string, error) {
 	}
 	return unix.ByteSliceToString(name[:]), nil
 }
+
+func linkless(string) bool { return false }

@@ -1,10 +1,22 @@
 package disk
 
 import (
+	"errors"
 	"os"
 	"strconv"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
+
+// linkless reports, in one call, that as much of a path as exists has no link.
+func linkless(name string) bool {
+	fd, err := unix.Openat2(unix.AT_FDCWD, name, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	if err == nil {
+		unix.Close(fd)
+	}
+	return err == nil || errors.Is(err, unix.ENOENT)
+}
 
 // landed returns where an open file is.
 func landed(f *os.File) (string, error) {

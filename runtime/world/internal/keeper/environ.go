@@ -27,6 +27,9 @@ func (p *Pool) environment(dir string, added []string) []string {
 		isKey := func(key policy.Secret) bool { return key.Variable == name || key.Value != "" && key.Value == value }
 		return (looksSecret(name) || slices.ContainsFunc(keys, isKey)) && !slices.Contains(p.passEnv, name)
 	})
+	if os.Getenv("SHELL") == "" {
+		env = append(env, "SHELL=/bin/sh") // or bash looks it up in the user database at each start
+	}
 	for _, entry := range append([]string{"PWD=" + dir}, added...) {
 		prefix := entry[:strings.IndexByte(entry, '=')+1]
 		if prefix != "" {

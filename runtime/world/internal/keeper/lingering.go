@@ -4,6 +4,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Lingers is [world.SupervisedSubprocess.Lingers].
@@ -11,6 +12,9 @@ func (p *Pool) Lingers() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, k := range p.keepers {
+		if k.tally.isEmpty() {
+			continue
+		}
 		// An orphan may move between two threads of the keeper as they are read.
 		for range 2 {
 			if keeps(strconv.Itoa(k.process.Pid)) {
@@ -41,4 +45,31 @@ func keeps(pid string) bool {
 		}
 	}
 	return false
+}
+
+// A tally spares Lingers its reading of /proc in the usual case: a command ran
+// by itself, and its keeper had no child left when it ended.
+type tally struct {
+	mu             sync.Mutex
+	begun, running uint32
+	empty          bool
+}
+
+// begin returns a command's number, and what to call when it is over.
+func (t *tally) begin() (number uint32, end func(childless bool)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.begun, t.running, t.empty = t.begun+1, t.running+1, false
+	number, alone := t.begun, t.running == 1
+	return number, func(childless bool) {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.running, t.empty = t.running-1, childless && alone && t.begun == number
+	}
+}
+
+func (t *tally) isEmpty() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.empty
 }

@@ -16,7 +16,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -100,7 +99,7 @@ type keeper struct {
 	process *os.Process
 	control *os.File
 	tags    uint64 // the first of its commands' tags
-	count   atomic.Uint32
+	tally   tally
 	workers sync.WaitGroup // the goroutines that serve its commands
 
 	gone    context.Context // ends when it and its commands have

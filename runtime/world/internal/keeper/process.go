@@ -21,18 +21,20 @@ type process struct {
 	line    *os.File
 	stdin   *os.File
 	outputs []*output
-	settle  func() // stops watching the context
+	settle  func()               // stops watching the context
+	end     func(childless bool) // tells the keeper's tally
 }
 
 var errNotTaken = errors.New("the keeper did not take the command")
 
 func (k *keeper) start(ctx context.Context, r request, c world.Command) (_ world.Process, err error) {
 	defer k.workers.Done()
-	p := &process{keeper: k, settle: func() {}}
+	number, end := k.tally.begin()
+	p := &process{keeper: k, settle: func() {}, end: end}
 	theirs, err := p.connect(c)
 	defer func() {
 		if err != nil {
-			p.close()
+			p.close(false)
 			for _, o := range p.outputs {
 				o.pipe.Close()
 			}
@@ -44,7 +46,7 @@ func (k *keeper) start(ctx context.Context, r request, c world.Command) (_ world
 	}
 	p.watch(ctx)
 
-	r.tag = k.tags + uint64(k.count.Add(1))
+	r.tag = k.tags + uint64(number)
 	if sendFiles(k.control, theirs) == nil {
 		closeAll(theirs)
 		_, _ = p.line.Write(r.encode()) // a failure shows in the answer
@@ -145,7 +147,8 @@ func (p *process) lost() error {
 	return fmt.Errorf("the outcome is unknown, and commands were stopped: %s", p.keeper.epitaph)
 }
 
-func (p *process) close() {
+func (p *process) close(childless bool) {
+	p.end(childless)
 	p.settle()
 	closeAll([]*os.File{p.line, p.stdin})
 }
@@ -155,7 +158,7 @@ func (p *process) Wait() (world.Exit, error) {
 	if err != nil {
 		err = p.lost()
 	}
-	p.close()
+	p.close(answer.Stage == exitedLast)
 	deadline := time.Now().Add(lastWords)
 	for _, o := range p.outputs {
 		_ = o.pipe.SetReadDeadline(deadline) // fails if it has ended already

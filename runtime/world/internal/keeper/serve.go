@@ -174,7 +174,11 @@ func (j job) attend(pid int, ended <-chan syscall.WaitStatus) {
 		end(func(p proc) bool { return p.pid != self && (p.group == pid || tagOf(p.pid) == j.tag) })
 		status = <-ended
 	}
-	report{exited, uint32(status)}.write(j.line)
+	last := report{exited, uint32(status)}
+	if childless() {
+		last.Stage = exitedLast
+	}
+	last.write(j.line)
 }
 
 // reap collects commands and orphans alike.

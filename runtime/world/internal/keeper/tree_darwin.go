@@ -12,6 +12,7 @@ func shield()          {}
 func adopt() error     { return nil }
 func setTag(uint64)    {}
 func tagOf(int) uint64 { return 0 }
+func childless() bool  { return false }
 
 // A brood is all that a keeper's commands have left: their process groups.
 type brood struct{ groups map[int]bool }

@@ -50,9 +50,11 @@ func (*brood) add(int) {}
 
 func (*brood) includes(p proc) bool { return p.parent == os.Getpid() }
 
-func (*brood) alive() bool {
+func (*brood) alive() bool { return !childless() }
+
+func childless() bool {
 	err := unix.Waitid(unix.P_ALL, 0, new(unix.Siginfo), unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil)
-	return !errors.Is(err, unix.ECHILD)
+	return errors.Is(err, unix.ECHILD)
 }
 
 func processes() (list []proc) {

@@ -62,6 +62,7 @@ const (
 	noProgram
 	notHidden
 	exited
+	exitedLast // and left the keeper with no child
 )
 
 func (r report) write(to io.Writer) { _ = binary.Write(to, binary.NativeEndian, r) } // dsh may be gone

@@ -90,7 +90,7 @@ func writes(s *subject) {
 
 // failedWrite fills the disk by means of the limit on a file's size.
 func failedWrite(s *subject) {
-	const room = 1 << 20
+	const room = 8 << 20 // more than go test writes to its own log of the files that tests open
 	large := strings.Repeat("o", 2*room)
 	var usual syscall.Rlimit
 	s.Must(syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual))
