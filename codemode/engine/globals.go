@@ -28,6 +28,12 @@ func (r *Runtime) installGlobals() {
 	vm, global := r.vm, r.vm.GlobalObject()
 	class := func(name string) *goja.Object { return vm.Get(name).ToObject(vm) }
 	r.trampoline = r.callback(must(vm.RunProgram(trampoline())))
+	r.runTask = r.function("task", func(goja.FunctionCall) goja.Value {
+		task := r.task
+		r.task = nil
+		task()
+		return goja.Undefined()
+	})
 	r.builtin = builtins{
 		objectPrototype: r.prototypeOf("Object"),
 		descriptor:      r.callback(class("Object").Get("getOwnPropertyDescriptor")),

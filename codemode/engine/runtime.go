@@ -71,6 +71,8 @@ type Runtime struct {
 
 	// The rest belongs to the JS thread.
 	trampoline goja.Callable
+	task       func() // what enter is about to run
+	runTask    goja.Value
 	base       *lifetime // owns the work started outside any program
 	timers     timers
 	unhandled  rejections
@@ -259,14 +261,12 @@ func (r *Runtime) enter(f func() error) (err error) {
 			err = fmt.Errorf("the JavaScript engine failed: %v", p)
 		}
 	}()
-	body := r.function("task", func(goja.FunctionCall) goja.Value {
-		err = f()
-		if uncatchable(err) {
+	r.task = func() {
+		if err = f(); uncatchable(err) {
 			panic(err) // so that goja drops the pending microtasks
 		}
-		return goja.Undefined()
-	})
-	if _, thrown := r.trampoline(nil, body); thrown != nil {
+	}
+	if _, thrown := r.trampoline(nil, r.runTask); thrown != nil {
 		return thrown
 	}
 	return err

@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
-	"slices"
 	"unsafe"
 
 	"github.com/dop251/goja"
@@ -183,40 +181,17 @@ func (g *guest) decodeValue(f frame, texts []frame) (goja.Value, error) {
 	if !ok || f.head == "" {
 		return value, nil
 	}
-	var derived map[string]string
-	err = f.decodeHead(&derived)
-	for _, name := range slices.Sorted(maps.Keys(derived)) {
-		if have := object.Get(name); have == nil || goja.IsNull(have) {
-			err = cmp.Or(err, g.derive(object, name, derived[name]))
+	if g.derived[f.head] == nil {
+		if g.derived[f.head], err = g.deriveFields(f); err != nil {
+			return nil, err
+		}
+	}
+	for _, d := range g.derived[f.head] {
+		if have := object.Get(d.name); have == nil || goja.IsNull(have) {
+			err = cmp.Or(err, object.DefineAccessorProperty(d.name, d.get, d.set, goja.FLAG_TRUE, goja.FLAG_TRUE))
 		}
 	}
 	return value, err
-}
-
-// derive gives a value a field that is computed when it is first read.
-func (g *guest) derive(value *goja.Object, name, expression string) error {
-	get := func(goja.FunctionCall) goja.Value {
-		if g.derivations[expression] == nil {
-			function, err := g.vm.RunScript("builtin:"+name, "value => ("+expression+"\n)")
-			if err != nil {
-				panic(err)
-			}
-			g.derivations[expression], _ = goja.AssertFunction(function)
-		}
-		field, err := g.derivations[expression](nil, value)
-		if err != nil {
-			panic(err)
-		}
-		_ = assign(value, name, field) // a frozen value computes it each time
-		return field
-	}
-	set := func(c goja.FunctionCall) goja.Value {
-		if err := assign(value, name, c.Argument(0)); err != nil {
-			panic(err)
-		}
-		return goja.Undefined()
-	}
-	return value.DefineAccessorProperty(name, g.vm.ToValue(get), g.vm.ToValue(set), goja.FLAG_TRUE, goja.FLAG_TRUE)
 }
 
 // assign makes an ordinary property, whatever was there.

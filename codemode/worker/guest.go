@@ -40,11 +40,11 @@ type guest struct {
 	busy   busyMeter
 
 	// The rest belongs to the JS thread.
-	vm          *goja.Runtime
-	current     *execution
-	lastID      uint32
-	errorClass  goja.Value
-	derivations map[string]goja.Callable
+	vm         *goja.Runtime
+	current    *execution
+	lastID     uint32
+	errorClass goja.Value
+	derived    map[string][]derivedField // by the head that describes them
 }
 
 // An execution is one program as the worker sees it.
@@ -119,7 +119,7 @@ func newGuest(l *link) (*guest, error) {
 
 	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), 4)) // one runs the program, and the rest collect its garbage
 	debug.SetMaxStack(128 << 20)
-	g := &guest{link: l, memory: newAllowance(s.MemoryBytes), derivations: map[string]goja.Callable{}}
+	g := &guest{link: l, memory: newAllowance(s.MemoryBytes), derived: map[string][]derivedField{}}
 	if err := confine(); err != nil {
 		return nil, fmt.Errorf("cannot confine the worker: %w", err)
 	}
