@@ -55,6 +55,11 @@ func (*Registry) Register(s *kernel.Scope, list ...*Tool) error {
 			return err
 		}
 	}
+	s.Go(func(context.Context) { // on another core, while the rest of the tree starts
+		for _, t := range list {
+			t.Schema()
+		}
+	})
 	Changed.Emit(s, struct{}{})
 	s.Effect(func() { Changed.Emit(s, struct{}{}) })
 	return nil

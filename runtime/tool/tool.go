@@ -24,7 +24,7 @@ type Tool struct {
 	Description string
 
 	// Input and Output give the schemas of the arguments and of the value.
-	// They are called only when needed. Output may be nil.
+	// Any goroutine may call them, and making them may be put off until then. Output may be nil.
 	Input, Output func() *jsonschema.Schema
 
 	// Run does the work, with arguments that are valid. It returns soon after
