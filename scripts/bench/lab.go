@@ -56,11 +56,11 @@ func (l *lab) command(args ...string) *exec.Cmd {
 
 // A run is what one process did.
 type run struct {
-	began    time.Time
-	took     time.Duration
-	peakMB   float64
-	stdout   string
-	requests []mockmodel.Request
+	began     time.Time
+	took, cpu time.Duration
+	peakMB    float64
+	stdout    string
+	requests  []mockmodel.Request
 }
 
 // run runs dsh, which must succeed.
@@ -77,7 +77,7 @@ func (l *lab) measure(cmd *exec.Cmd) run {
 	if runtime.GOOS == "linux" { // which counts in KiB
 		peak *= 1024
 	}
-	return run{began, time.Since(began), peak, stdout.String(), l.model.Requests()[earlier:]}
+	return run{began, time.Since(began), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peak, stdout.String(), l.model.Requests()[earlier:]}
 }
 
 // stepMs returns the median time from one request to the next.

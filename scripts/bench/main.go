@@ -22,6 +22,10 @@ var benchmarks = []benchmark{
 	{"start", start},
 	{"steps", steps},
 	{"code", codeMode},
+	{"log", bigLog},
+	{"grep", grep},
+	{"tokens", tokens},
+	{"scale", scale},
 	{"sandbox", sandboxCost},
 	{"ssh", overSSH},
 	{"sessions", sessions},
@@ -65,7 +69,7 @@ func (l *lab) report(what string, value float64, unit string, target float64) {
 			l.missed++
 		}
 	}
-	fmt.Printf("%-58s %9.2f %-3s %s\n", what, value, unit, verdict)
+	fmt.Printf("%-62s %9.2f %-3s %s\n", what, value, unit, verdict)
 }
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

@@ -56,18 +56,17 @@ export function apply(ctx: Context) {
   }));
 }`
 
-func cachedPlugins(l *lab) {
-	var flags []string
-	for i := range 20 {
+func (l *lab) smallPlugins(n int) (flags []string) {
+	for i := range n {
 		name := fmt.Sprintf("small%d.ts", i)
 		l.write(name, fmt.Sprintf(smallPlugin, i))
 		flags = append(flags, "--plugin", name)
 	}
-	delay := func(flags ...string) float64 {
-		l.model.Will(done)
-		r := l.run(append(flags, "hello")...)
-		return ms(r.requests[0].Arrived.Sub(r.began))
-	}
+	return flags
+}
+
+func cachedPlugins(l *lab) {
+	flags, delay := l.smallPlugins(20), l.firstRequestMs
 	cold := delay(flags...)
 	var without, added []float64
 	for i := range 31 { // in pairs, so that a change in the machine's load affects both

@@ -33,9 +33,7 @@ func sessions(l *lab) {
 	var delays []float64
 	var r run
 	for range 9 {
-		l.model.Will(done)
-		r = l.run("--resume", id, "go on")
-		delays = append(delays, ms(r.requests[0].Arrived.Sub(r.began)))
+		delays = append(delays, l.firstRequestMs("--resume", id))
 	}
 	l.report("the log of 10,000 steps", float64(info.Size())/1e6, "MB", 0)
 	l.report("resuming it: exec to first request", median(delays), "ms", 300)

@@ -8,23 +8,27 @@ import (
 
 func start(l *lab) {
 	var delays []float64
-	var r run
 	for range 31 {
-		l.model.Will(done)
-		r = l.run("hello")
-		delays = append(delays, ms(r.requests[0].Arrived.Sub(r.began)))
+		delays = append(delays, l.firstRequestMs())
 	}
 	l.report("exec to first request", median(delays), "ms", 25)
-	l.report("size of the first request", float64(len(r.requests[0].Body))/1000, "KB", 12)
+	l.report("size of the first request", float64(len(l.model.Requests()[0].Body))/1000, "KB", 12)
+}
+
+// firstRequestMs runs a task that the model answers at once.
+func (l *lab) firstRequestMs(flags ...string) float64 {
+	l.model.Will(done)
+	r := l.run(append(flags, "hello")...)
+	return ms(r.requests[0].Arrived.Sub(r.began))
 }
 
 // repeat runs a task of n steps, each one call.
-func (l *lab) repeat(n int, tool, argument, format string) run {
+func (l *lab) repeat(n int, tool, argument, format string, flags ...string) run {
 	for i := range n {
 		l.model.Will(calling(tool, map[string]any{argument: fmt.Sprintf(format, i)}))
 	}
 	l.model.Will(done)
-	r := l.run("go")
+	r := l.run(append(flags, "go")...)
 	if last := r.requests[n].Last().Content; strings.TrimSpace(last) != strconv.Itoa(n-1) {
 		check(fmt.Errorf("the last %s call gave %q", tool, last))
 	}
@@ -36,9 +40,13 @@ func steps(l *lab) {
 }
 
 func codeMode(l *lab) {
-	l.report("a step with one warm run_code", l.repeat(60, "run_code", "code", "return %d").stepMs(), "ms", 0)
+	l.report("a step with one warm run_code", l.repeat(60, "run_code", "code", "return %d").stepMs(), "ms", 3)
 	l.write("small.txt", "hello\n")
-	l.report("a sub-call to read, logged", 1000*l.timeCalls(2000, `tools.read({file_path: "small.txt"})`), "µs", 0)
+	var times []float64
+	for range 5 {
+		times = append(times, 1000*l.timeCalls(2000, `tools.read({file_path: "small.txt"})`))
+	}
+	l.report("a sub-call to read, logged", median(times), "µs", 250)
 }
 
 // timeCalls returns the mean milliseconds that a script waits for a call, after a

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// writeLog writes a web service's requests, always the same ones, until there are so many bytes.
+func writeLog(to io.Writer, size int, format string) {
+	dice := rand.New(rand.NewPCG(1, 2))
+	pick := func(from string) string { words := strings.Fields(from); return words[dice.IntN(len(words))] }
+	for i := 0; size > 0; i++ {
+		level, status := "INFO", pick("200 200 200 200 200 200 301 404")
+		if dice.IntN(10) == 0 {
+			level, status = "ERROR", pick("500 503")
+		}
+		n, err := fmt.Fprintf(to, format+"\n", fmt.Sprintf("2026-03-01T%02d:%02d:%02d.%03dZ", i/36000%24, i/600%60, i/10%60, dice.IntN(1000)),
+			level, pick("GET GET POST"), pick("/api/users /api/orders /api/items /api/cart /search /login")+fmt.Sprint("/", dice.IntN(50)),
+			status, dice.IntN(900), dice.IntN(10_000))
+		check(err)
+		size -= n
+	}
+}
+
+const (
+	textLine = "%s %s %s %s status=%s ms=%d user=u%d"
+	jsonLine = `{"time":%q,"level":%q,"method":%q,"path":%q,"status":%s,"ms":%d,"user":"u%d"}`
+)
+
+// logJobs are the ways in which people and models write one job: count a log's errors by path.
+var logJobs = []struct{ name, format, loop string }{
+	{"filtered, then matched", textLine, `for (const line of input.split("\n").filter(l => /status=5\d\d/.test(l))) add(line.match(/ (\/\S*)/)[1])`},
+	{"each line matched", textLine, `for (const line of input.split("\n")) {
+		const m = /^(\S+) (\w+) (\w+) (\S+) status=(\d+) ms=(\d+)/.exec(line);
+		if (m && Number(m[5]) >= 500) add(m[4]);
+	}`},
+	{"each line split", textLine, `for (const line of input.split("\n")) {
+		const [, level, , path] = line.split(/\s+/);
+		if (level === "ERROR") add(path);
+	}`},
+	{"each line as JSON", jsonLine, `for (const line of input.split("\n")) {
+		const entry = line && JSON.parse(line);
+		if (entry.status >= 500) add(entry.path);
+	}`},
+}
+
+// bigLog times whole processes, from reading their stdin to printing the answer.
+func bigLog(l *lab) {
+	name, written := filepath.Join(l.dir, "big.log"), ""
+	fed := func(cmd *exec.Cmd) run {
+		file, err := os.Open(name)
+		check(err)
+		defer file.Close()
+		cmd.Stdin = file
+		defer os.RemoveAll(filepath.Join(l.home, "dsh", "sessions")) // which hold the input
+		return l.measure(cmd)
+	}
+	for _, job := range logJobs {
+		if written != job.format {
+			file, err := os.Create(name)
+			check(err)
+			buffered := bufio.NewWriter(file)
+			writeLog(buffered, 100e6, job.format)
+			check(buffered.Flush())
+			check(file.Close())
+			written = job.format
+		}
+		code := `const counts = new Map(), add = path => counts.set(path, (counts.get(path) ?? 0) + 1);
+			` + job.loop + `
+			console.log(JSON.stringify([...counts].sort((a, b) => b[1] - a[1])))`
+		l.race("a 100 MB log, "+job.name, "Node", 3, 5,
+			func() run { return fed(l.command("run", "-e", code)) },
+			func() run {
+				return fed(exec.Command("node", "-e", `const input = require("fs").readFileSync(0, "utf8");`+code))
+			},
+			func(ours, theirs string) bool { return ours == theirs })
+	}
+}
+
+func grep(l *lab) {
+	const word = "ErrUnexpectedEOF"
+	src, err := filepath.EvalSymlinks(filepath.Join(strings.TrimSpace(l.measure(exec.Command("go", "env", "GOROOT")).stdout), "src"))
+	check(err)
+	l.race("grep for a literal in Go's source", "ripgrep", 15, 2,
+		func() run { return l.run("tool", "grep", fmt.Sprintf(`{"pattern": %q, "path": %q}`, word, src)) },
+		func() run {
+			return l.measure(exec.Command("rg", "--no-config", "--hidden", "--line-number", word, src))
+		},
+		func(ours, theirs string) bool {
+			return strings.Count(ours, `"lineNumber"`) == strings.Count(theirs, "\n")
+		})
+}
+
+// race times dsh and a peer in turns, and has them agree on the answer.
+func (l *lab) race(what, peer string, rounds int, target float64, ours, theirs func() run, agree func(ours, theirs string) bool) {
+	var times [2][]float64
+	for range rounds {
+		a, b := ours(), theirs()
+		if !agree(a.stdout, b.stdout) {
+			check(fmt.Errorf("%s: dsh and %s disagree", what, peer))
+		}
+		times[0], times[1] = append(times[0], ms(a.took)), append(times[1], ms(b.took))
+	}
+	l.report(what, median(times[0]), "ms", 0)
+	l.report(fmt.Sprintf("  against %s's %.0f ms", peer, median(times[1])), median(times[0])/median(times[1]), "x", target)
+}
