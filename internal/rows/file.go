@@ -67,7 +67,7 @@ func scan(path string, r Reader, visit func(session.Event) error) (h session.Hea
 	err = fmt.Errorf("%s: %w", path, ErrEmpty)
 	for l, readErr := range Lines(bufio.NewReaderSize(text, size)) {
 		if readErr != nil {
-			return h, nil, fmt.Errorf("%s: %w", path, readErr)
+			return h, nil, fmt.Errorf("%s:%d: %w", path, l.Number, readErr)
 		}
 		if !l.Finished {
 			if tail = (&Tail{Offset: l.offset}); !json.Valid(l.Text) && (err == nil || r.ID != "") {

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"iter"
 )
@@ -21,28 +20,13 @@ type Line struct {
 	offset   int64 // of its first byte
 }
 
-// Lines yields the lines that are not blank. A line that cannot be read ends them.
+// Lines yields the lines that are not blank. One that cannot be read ends them, and has only its number.
 func Lines(r *bufio.Reader) iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
-		var long []byte
-		for l := (Line{Number: 1}); ; l.Number++ {
-			text, err := r.ReadSlice('\n')
-			for long = long[:0]; errors.Is(err, bufio.ErrBufferFull); {
-				if len(long) == 0 {
-					long = append(long, text...)
-				} else if l.Number == 1 && len(long) > maxHeaderBytes {
-					err = errors.New("it is longer than 1 MiB, so it is no session header")
-					break
-				} else if len(long) > maxRowBytes {
-					err = errors.New("it is longer than 1 GiB")
-					break
-				}
-				text, err = r.ReadSlice('\n')
-				long = append(long, text...)
-				text = long
-			}
+		for l, limit := (Line{Number: 1}), maxHeaderBytes; ; l.Number, limit = l.Number+1, maxRowBytes {
+			text, err := readLine(r, limit)
 			if err != nil && !errors.Is(err, io.EOF) {
-				yield(l, fmt.Errorf("line %d: %w", l.Number, err))
+				yield(l, err)
 				return
 			}
 			l.Text, l.Finished = bytes.TrimPrefix(text, []byte("\ufeff")), err == nil
@@ -52,4 +36,23 @@ func Lines(r *bufio.Reader) iter.Seq2[Line, error] {
 			l.offset += int64(len(text))
 		}
 	}
+}
+
+// readLine keeps a long line in pieces until it ends, since a buffer that grew
+// to the limit would take three times as much.
+func readLine(r *bufio.Reader, limit int) ([]byte, error) {
+	text, err := r.ReadSlice('\n')
+	var pieces [][]byte
+	for size := 0; errors.Is(err, bufio.ErrBufferFull); text, err = r.ReadSlice('\n') {
+		if size += len(text); size > limit && limit == maxHeaderBytes {
+			return nil, errors.New("the line is longer than 1 MiB, so it is no session header")
+		} else if size > limit {
+			return nil, errors.New("the line is longer than the limit of 1 GiB")
+		}
+		pieces = append(pieces, bytes.Clone(text))
+	}
+	if pieces != nil {
+		text = bytes.Join(append(pieces, text), nil)
+	}
+	return text, err
 }
