@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"strings"
 	"sync"
@@ -169,7 +170,9 @@ func (d *doctor) sandbox(ctx context.Context, root *kernel.Scope) (string, error
 	}
 	var stderr strings.Builder
 	p, err := processes.Start(world.WithWorkspace(ctx, dir), world.Command{Argv: []string{"bash", "-c", ":"}, Dir: dir, Stderr: &stderr})
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("%w; install bash, or put its folder on the PATH", err)
+	} else if err != nil {
 		return "", err
 	}
 	switch exit, err := p.Wait(); {
