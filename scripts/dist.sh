@@ -12,6 +12,10 @@ notices() {
     done
 }
 
+# An archive names its version, even where Go has been told not to stamp builds.
+GOFLAGS="$(go env GOFLAGS) -buildvcs=auto"
+export GOFLAGS
+
 rm -rf dist
 for target in "$@"; do
   name=dsh_${target%/*}_${target#*/}
