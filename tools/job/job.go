@@ -1,5 +1,5 @@
 // Package job runs commands in the background, wakes their agent when they end,
-// and has the tools that follow them. docs/processes.md describes it.
+// and has the tools that follow them. docs/tools.md describes it.
 package job
 
 import (

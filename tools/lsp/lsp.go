@@ -1,5 +1,5 @@
 // Package lsp is the tool that asks language servers about code. It starts each
-// on first use. docs/processes.md describes it.
+// on first use. docs/tools.md describes it.
 package lsp
 
 import (

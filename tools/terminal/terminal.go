@@ -1,5 +1,5 @@
 // Package terminal has the tools that drive interactive programs on a
-// pseudo-terminal. docs/processes.md describes them.
+// pseudo-terminal. docs/tools.md describes them.
 package terminal
 
 import (
