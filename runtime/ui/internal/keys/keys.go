@@ -118,7 +118,7 @@ func (d *Decoder) next() (Key, int) {
 			_, size := utf8.DecodeRune(b[n:])
 			n += size
 		}
-		return Key{Typed, strings.ToValidUTF8(string(b[:n]), "\uFFFD")}, n
+		return Key{Typed, string(bytes.Runes(b[:n]))}, n // one U+FFFD for each stray byte, since a run of them may be cut
 	}
 }
 

@@ -34,7 +34,7 @@ func TestBytesBecomeKeys(t *testing.T) {
 		"\x1b\r\x1b[13;2u\x1b[27;2;13~":    {{Name: Newline}, {Name: Newline}, {Name: Newline}},
 		"a\x1b[15~\x1b[I\x1b[<0;1;1M\x1bx": {{Typed, "a"}},
 		"\x1b":                             {{Name: Escape}},
-		"\xff":                             {{Typed, "\uFFFD"}},
+		"\xff\xff":                         {{Typed, "\uFFFD\uFFFD"}},
 
 		pasteStart + "a\r\nb\r\t\x03\x1b[A" + pasteEnd: {{Pasted, "a\nb\n\t\x03\x1b[A"}},
 		pasteStart + "never ends\r\x1b":                nil,
@@ -70,8 +70,11 @@ func TestAPastePastTheLimitIsDroppedWhole(t *testing.T) {
 	}
 }
 
+// Any bytes give the same keys however they are cut, leak nothing into the text, and leave
+// the decoder able to hear Ctrl-C. Pasted, they press no key.
 func FuzzKeys(f *testing.F) {
 	f.Add("a汉\r\n\x1b[1;5D\x1bOM\x1b[27;2;13~"+pasteStart+"b\r\x1b[A"+pasteEnd+"\x1b", uint8(2))
+	f.Add("\x1b[13;2u\x1b\r\x1b\x7f\x1bb\x1b[3~\x1b[<0;1;1M\x1b]11;rgb:0/0/0\a\xff\xf0\x9f\b"+pasteStart+pasteStart, uint8(0))
 	f.Fuzz(func(t *testing.T, input string, size uint8) {
 		var pieces []string
 		for piece := range slices.Chunk([]byte(input), int(size)+1) {
@@ -85,6 +88,12 @@ func FuzzKeys(f *testing.F) {
 			if !utf8.ValidString(k.Text) || k.Name == Typed && slices.ContainsFunc([]byte(k.Text), isControl) {
 				t.Fatalf("%q leaks into the text", k.Text)
 			}
+		}
+		if got := decode(input, pasteEnd, string(CtrlC)); len(got) == 0 || got[len(got)-1].Name != CtrlC {
+			t.Fatalf("Ctrl-C is lost after %q", got)
+		}
+		if got := decode(pasteStart, input, pasteEnd); !strings.Contains(input, pasteEnd) && (len(got) != 1 || got[0].Name != Pasted) {
+			t.Fatalf("pasted, it gave %q", got)
 		}
 	})
 }
