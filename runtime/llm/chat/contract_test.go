@@ -21,7 +21,14 @@ func TestContract(t *testing.T) {
 }
 
 func FuzzReply(f *testing.F) {
-	contract.Fuzz(f, subject(catalog.CustomPlugin, "custom", `"thinkTags": "paired",`))
+	contract.Fuzz(f, subject(catalog.CustomPlugin, "custom", `"thinkTags": "paired",`), contract.Events(
+		`{"choices":[{"delta":{"content":"<think>a</th"}}]}`,
+		`{"choices":[{"delta":{"content":[{"text":"ink>b"},{"thinking":[{"text":"c"}]}]}}]}`,
+		`{"choices":[{"delta":{"reasoning":"d","reasoning_details":[{"type":"reasoning.text","index":0,"text":"d","signature":"s"}]}}]}`,
+		`{"choices":[{"delta":{"tool_calls":[{"extra_content":{"google":{}},"function":{"name":"f","arguments":{"a":[1]}}}]}}]}`,
+		`{"choices":[{"finish_reason":"length"}],"usage":{"prompt_tokens":9,"completion_tokens":3,"prompt_tokens_details":{"cached_tokens":2}}}`,
+	).Body,
+		`{"choices":[{"index":0,"message":{"content":"a","refusal":"b","reasoning_text":"c"},"finish_reason":"stop","error":null}]}`)
 }
 
 func subject(p *kernel.Plugin, provider, keys string) contract.Subject {

@@ -20,4 +20,11 @@ var subject = contract.Subject{
 
 func TestContract(t *testing.T) { contract.Run(t, subject) }
 
-func FuzzReply(f *testing.F) { contract.Fuzz(f, subject) }
+func FuzzReply(f *testing.F) {
+	contract.Fuzz(f, subject, contract.Events(
+		`{"candidates":[{"index":0,"content":{"parts":[{"text":"a","thought":true},{"text":"","thoughtSignature":"s"}]}}]}`,
+		`{"candidates":[{"content":{"parts":[{"functionCall":{"name":"f","args":{"a":[1]}},"thoughtSignature":"t"}]},"finishReason":"MAX_TOKENS"}]}`,
+		`{"usageMetadata":{"promptTokenCount":9,"cachedContentTokenCount":2,"candidatesTokenCount":3,"thoughtsTokenCount":1}}`,
+	).Body,
+		`{"candidates":[{"content":{"parts":[{"text":"a"}]},"finishReason":"STOP"}],"promptFeedback":{"blockReason":""}}`)
+}

@@ -20,4 +20,12 @@ var subject = contract.Subject{
 
 func TestContract(t *testing.T) { contract.Run(t, subject) }
 
-func FuzzReply(f *testing.F) { contract.Fuzz(f, subject) }
+func FuzzReply(f *testing.F) {
+	contract.Fuzz(f, subject, contract.Events(
+		`{"type":"message_start","message":{"usage":{"input_tokens":9,"cache_read_input_tokens":2,"cache_creation_input_tokens":1}}}`,
+		`{"type":"content_block_start","index":0,"content_block":{"type":"redacted_thinking","data":"d"}}`,
+		`{"type":"content_block_start","index":1,"content_block":{"type":"tool_use","id":"a","name":"f","input":{"a":[1]}}}`,
+		`{"type":"message_delta","delta":{"stop_reason":"max_tokens","stop_details":{"explanation":"e"}},"usage":{"output_tokens":3}}`,
+	).Body,
+		`{"type":"message","content":[{"type":"thinking","thinking":"a","signature":"s"},{"type":"text","text":"b"}],"stop_reason":"end_turn"}`)
+}

@@ -1,10 +1,12 @@
 package assemble
 
 import (
+	"bytes"
 	"context"
 	"regexp"
 	"strconv"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/dsh/dsh/runtime/llm"
 	"github.com/dsh/dsh/runtime/llm/internal/convert"
@@ -64,6 +66,9 @@ func (x Exchange) ask(ctx context.Context, route wire.Route, req llm.Request, r 
 	}
 	reader, last := x.Reader(r), sse.Event{}
 	for event, err := range route.Client.Post(ctx, x.To, body, func() bool { return r.Done || r.Whole }) {
+		if !utf8.Valid(event.Data) { // parts of it are kept undecoded, and would be logged and sent back as they are
+			event.Data = []byte(string(bytes.Runes(event.Data)))
+		}
 		if last = event; err == nil {
 			err = reader.Read(event)
 		}
