@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/dop251/goja"
 )
@@ -43,6 +45,9 @@ func (e *encoder) encode(v goja.Value) (json.RawMessage, error) {
 		return nil, thrown
 	}
 	if bad == nil {
+		if !utf8.Valid(e.out) { // a string from outside keeps its stray bytes, which JSON may not hold
+			e.out = []byte(string(bytes.Runes(e.out)))
+		}
 		return e.out, nil
 	}
 	var path strings.Builder

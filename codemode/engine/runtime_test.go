@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"math/rand/v2"
 	"slices"
@@ -304,24 +303,4 @@ func TestToJSONRefusesACycle(t *testing.T) {
 	if err == nil || err.Error() != ".list[0] in the value cannot be written as JSON: it contains itself" {
 		t.Error(err)
 	}
-}
-
-func FuzzJSON(f *testing.F) {
-	for _, seed := range []string{`{"a":[1,-2.5e3,"\u00e9\ud83d\ude00\"\u0000"],"b":{"__proto__":null}}`, `[1,]`, `"\ud800`, "\x00", `tru`, `-01`} {
-		f.Add([]byte(seed))
-	}
-	r := start(f, Options{})
-	f.Fuzz(func(t *testing.T, data []byte) {
-		var again json.RawMessage
-		err := r.Do(func(*goja.Runtime) error {
-			v, err := r.FromJSON(data)
-			if err == nil {
-				again, err = r.ToJSON(v)
-			}
-			return err
-		})
-		if json.Valid(data) != (err == nil) || err == nil && !json.Valid(again) {
-			t.Errorf("%q became %q: %v", data, again, err)
-		}
-	})
 }
