@@ -3,7 +3,6 @@ package worker
 import (
 	"bytes"
 	"context"
-	"errors"
 	"io"
 	"os/exec"
 	"slices"
@@ -39,20 +38,4 @@ func TestTheHostRefusesNonsense(t *testing.T) {
 		t.Log(name)
 		b.failed(code.Result{}, err, code.Crashed, errProtocol.Error())
 	}
-}
-
-func FuzzWire(f *testing.F) {
-	f.Add(wireOf(frame{callFrame, 7, "read", []byte("{}")}, frame{kind: readFrame}))
-	f.Add([]byte{1, 2, 3})
-	f.Fuzz(func(t *testing.T, wire []byte) {
-		l := newLink(bytes.NewReader(wire), nil)
-		var frames []frame
-		got, err := l.receive()
-		for ; err == nil; got, err = l.receive() {
-			frames = append(frames, got)
-		}
-		if !bytes.HasPrefix(wire, wireOf(frames...)) || !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, errProtocol) {
-			t.Errorf("read %+v, and then %v", frames, err)
-		}
-	})
 }

@@ -2,14 +2,18 @@ package jsonl_test
 
 import (
 	"os"
+	"strings"
 	"testing"
 
+	"github.com/dsh/dsh/internal/archive"
 	"github.com/dsh/dsh/internal/home"
 	"github.com/dsh/dsh/internal/rig"
 	"github.com/dsh/dsh/runtime/agent"
+	"github.com/dsh/dsh/runtime/session"
 )
 
 // A log of any bytes is refused and left as it is, or else it is mended once and for all.
+// One that is only cut short, as by a crash, is never refused, and its requests still verify.
 func FuzzLog(f *testing.F) {
 	r := rig.New(f)
 	r.Model.Will(rig.Calls("absent", `{"a": 1}`), rig.Say("done"))
@@ -20,19 +24,27 @@ func FuzzLog(f *testing.F) {
 	sound, err := os.ReadFile(path)
 	r.Must(err)
 	f.Add(string(sound), uint16(0))
+	f.Add(string(sound), uint16(1))
 	f.Add(string(sound), uint16(len(sound)/2))
+	f.Add(strings.ReplaceAll(string(sound), "\n", "\r\n")+"\x00\x00", uint16(0))
 	f.Fuzz(func(t *testing.T, log string, lost uint16) {
 		log = log[:max(len(log)-int(lost), 0)]
 		rewrite(t, id, func(string) string { return log })
+		crashed := strings.HasPrefix(string(sound), log) && strings.Contains(log, "\n")
 		resumed, err := agents.Create(agent.Options{Resume: id})
 		if err != nil {
-			if left, _ := os.ReadFile(path); string(left) != log {
+			if crashed {
+				t.Fatalf("refused a log that was only cut short: %v", err)
+			} else if left, _ := os.ReadFile(path); string(left) != log {
 				t.Fatalf("changed a log that it refused: %v", err)
 			}
 			return
 		}
 		length := resumed.Session().Len()
 		resumed.Close()
+		if _, err := archive.Verify(t.Context(), session.Service.From(r.Root), id); err != nil && crashed {
+			t.Fatal(err)
+		}
 		if resumed, err = agents.Create(agent.Options{Resume: id}); err != nil {
 			t.Fatal(err)
 		}

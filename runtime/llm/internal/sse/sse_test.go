@@ -63,15 +63,31 @@ func TestAnEventIsBounded(t *testing.T) {
 	}
 }
 
+// Any bytes give the same events whatever their line endings and however they are split.
+// Cutting the stream short changes no event that was finished, and data survives a round trip.
 func FuzzEvents(f *testing.F) {
-	f.Add("\ufeffevent: e\r\ndata: a\rdata:b\n\n: comment\n{\n \"error\": 1\n}\n")
-	f.Fuzz(func(t *testing.T, stream string) {
+	f.Add("\ufeffevent: e\r\ndata: a\rdata:b\n\n: comment\n{\n \"error\": 1\n}\n", uint16(20))
+	f.Add("event: unused\n\ndata:\n\nid: 1\nretry: 5\ndata:  a:b\r\n\r\ndata\ndata\n\ndata: [DONE]", uint16(50))
+	f.Fuzz(func(t *testing.T, stream string, cut uint16) {
 		plain := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(stream)
 		want, _ := readAll(strings.NewReader(plain))
-		for _, in := range []io.Reader{strings.NewReader(stream), iotest.OneByteReader(strings.NewReader(stream))} {
+		head := stream[:int(cut)%(len(stream)+1)]
+		for _, in := range []io.Reader{
+			iotest.OneByteReader(strings.NewReader(stream)),
+			iotest.DataErrReader(strings.NewReader(stream)),
+			io.MultiReader(strings.NewReader(head), strings.NewReader(stream[len(head):])),
+		} {
 			if got, err := readAll(in); got != want || !errors.Is(err, io.EOF) {
 				t.Fatalf("got %q and %v, want %q", got, err, want)
 			}
+		}
+		got, err := readAll(io.MultiReader(strings.NewReader(head), iotest.ErrReader(io.ErrUnexpectedEOF)))
+		if !strings.HasPrefix(want, got) || !errors.Is(err, io.ErrUnexpectedEOF) {
+			t.Fatalf("cut short it gave %q and %v, and whole %q", got, err, want)
+		}
+		sent := "data: " + strings.ReplaceAll(plain, "\n", "\ndata: ") + "\n\n"
+		if got, _ := readAll(strings.NewReader(sent)); plain != "" && got != "("+plain+")" {
+			t.Fatalf("sent as data it came back as %q", got)
 		}
 	})
 }
