@@ -3,7 +3,7 @@ GO_BUILD_FLAGS = -trimpath -ldflags '-s -w'
 BINARY = bin/dsh
 TARGETS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: help build install dist test lint reference bench live soak fuzz demo
+.PHONY: help build install dist test lint reference bench live soak kills fuzz demo
 
 help: ## List the tasks
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
@@ -37,7 +37,10 @@ bench: build ## Measure dsh against its targets; ONLY=WORD picks some
 live: build ## Give ten small tasks to a real model, which ARGS names, as in ARGS="-m ollama/qwen3"
 	go run ./scripts/live -dsh bin/dsh -only '$(ONLY)' -presets '$(PRESETS)' -- $(ARGS)
 
-soak: ## Kill dsh at 1,000 random points, and check that every session resumes
+soak: ## Run 50 sessions through faults and look for leaks, for 20 minutes or as in TIME=1m
+	CGO_ENABLED=0 go run ./scripts/soak -time $(or $(TIME),20m)
+
+kills: ## Kill dsh at 1,000 random points, and check that every session resumes
 	DSH_KILLS=1000 go test -count=1 -timeout 2h -run Kill ./cmd/dsh
 
 fuzz: ## Fuzz each parser for ten minutes, or as in TIME=30s

@@ -63,6 +63,9 @@ func (s *Server) Close() {
 	s.http.Close()
 }
 
+// HangUp closes the connections that are open. Clients may make new ones.
+func (s *Server) HangUp() { s.http.CloseClientConnections() }
+
 // Will adds replies to the script. A request that is refused uses none.
 func (s *Server) Will(replies ...Reply) {
 	s.mu.Lock()

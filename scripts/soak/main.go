@@ -1,0 +1,106 @@
+// Command soak keeps many sessions at work in one dsh while it breaks things, and
+// then checks that nothing has leaked and every log holds. docs/testing.md has the method.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+)
+
+// A run is cut into rounds, with a sample after each. An extra one comes first, which
+// is long enough to fill the sessions' contexts and compact them.
+const roundLength = 2 * time.Minute
+
+func main() {
+	if os.Args[0] == dshName {
+		playDsh()
+	}
+	length := flag.Duration("time", 20*time.Minute, "how long the sessions work, once dsh is warm")
+	sessions := flag.Int("sessions", 50, "how many are open at once")
+	seed := flag.Uint64("seed", 1, "decides the work and the faults")
+	flag.Parse()
+	if err := soak(*length, *sessions, *seed); err != nil {
+		fmt.Fprintln(os.Stderr, "soak:", err)
+		os.Exit(1)
+	}
+	fmt.Println("ok")
+}
+
+func soak(length time.Duration, sessions int, seed uint64) error {
+	l, err := newLab(seed)
+	if err != nil {
+		return err
+	}
+	defer l.model.Close()
+	if err := l.run(length, sessions); err != nil {
+		return fmt.Errorf("%w\nThe logs, and the heap and goroutine profiles of each sample, are kept in %s", err, l.home)
+	}
+	return os.RemoveAll(l.home)
+}
+
+func (l *lab) run(length time.Duration, sessions int) error {
+	d, err := l.start()
+	if err != nil {
+		return err
+	}
+	err = l.work(d, length, sessions)
+	err = errors.Join(err, d.stop(), noStrays(), l.verify())
+	l.tally.print()
+	return errors.Join(err, l.tally.verdict())
+}
+
+func (l *lab) work(d *dsh, length time.Duration, sessions int) error {
+	users, faults := make([]*user, sessions), l.newSaboteur(d)
+	for i := range users {
+		users[i] = l.newUser(d, i)
+	}
+	fmt.Println(sampleHeading)
+	if err := round(roundLength, users, faults); err != nil {
+		return err
+	}
+	warm, err := l.sample(d, "warm")
+	last := warm
+	for done := time.Duration(0); err == nil && done < length; done += roundLength {
+		next := min(roundLength, length-done)
+		if err = round(next, users, faults); err == nil {
+			last, err = l.sample(d, (done + next).String())
+		}
+	}
+	if err != nil {
+		return err
+	} else if err := each(users, (*user).close); err != nil {
+		return err
+	}
+	closed, err := l.sample(d, "closed")
+	return errors.Join(err, level(warm, last), closed.bare())
+}
+
+// round ends with every session open and at rest.
+func round(length time.Duration, users []*user, faults *saboteur) error {
+	ctx, cancel := context.WithTimeout(context.Background(), length)
+	var breaking sync.WaitGroup
+	breaking.Go(func() { faults.run(ctx) })
+	err := each(users, func(u *user) error { return u.work(ctx) })
+	cancel()
+	if breaking.Wait(); err != nil {
+		return err
+	}
+	return each(users, (*user).settle)
+}
+
+// each has all the users do something at once, and returns the first one's error.
+func each(users []*user, do func(*user) error) error {
+	var all sync.WaitGroup
+	errs := make([]error, len(users))
+	for i, u := range users {
+		all.Go(func() { errs[i] = do(u) })
+	}
+	all.Wait()
+	return cmp.Or(errs...)
+}
