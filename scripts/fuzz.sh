@@ -5,5 +5,6 @@ cd "$(dirname "$0")/.."
 
 git grep -oE '^func Fuzz\w+' -- '*_test.go' | while IFS=: read -r file declaration; do
   echo "${declaration#func } in $(dirname "$file")"
-  go test -run '^$' -fuzz "^${declaration#func }\$" -fuzztime "$1" "./$(dirname "$file")" </dev/null | tail -n 20
+  # Left to itself, Go may spend a minute on shrinking each input that reaches new code.
+  go test -run '^$' -fuzz "^${declaration#func }\$" -fuzztime "$1" -fuzzminimizetime 200x "./$(dirname "$file")" </dev/null | tail -n 20
 done
