@@ -3,8 +3,10 @@ package kernel_test
 import (
 	"context"
 	"reflect"
+	"runtime"
 	"slices"
 	"testing"
+	"weak"
 
 	"github.com/dsh/dsh/runtime/kernel"
 )
@@ -43,5 +45,16 @@ func TestAChildInAnotherScopeEndsWithEither(t *testing.T) {
 		if _, after := key.Lookup(place); outside || !before || after {
 			t.Errorf("seen outside: %v, before the end: %v, after it: %v", outside, before, after)
 		}
+	}
+}
+
+func TestAScopeForgetsAChildInItThatHasEnded(t *testing.T) {
+	root := kernel.New(func(err error) { t.Error(err) })
+	defer root.Dispose()
+	owner, place := root.Child(), root.Nest("place")
+	child := weak.Make(owner.ChildIn(place))
+	owner.Dispose()
+	if runtime.GC(); child.Value() != nil {
+		t.Error("an agent would keep something of each version of a plugin")
 	}
 }

@@ -24,6 +24,8 @@ type Scope struct {
 
 	effects    list.List     // of func() and *Scope, oldest first
 	place      *list.Element // in parent.effects
+	host       *Scope        // the place that was given to ChildIn
+	hostPlace  *list.Element // in host.effects
 	entries    []*entry
 	injected   map[string]*entry // the services that its plugin started with
 	locals     map[any]any
@@ -54,7 +56,15 @@ func (s *Scope) Child() *Scope { return s.adopt(s.name, s.layer) }
 // one agent's scope. It ends with whichever of the two ends first.
 func (s *Scope) ChildIn(place *Scope) *Scope {
 	c := s.adopt(s.name, place.layer)
-	place.Effect(c.Dispose)
+	s.k.mu.Lock()
+	late := place.disposed
+	if !late && !c.disposed {
+		c.host, c.hostPlace = place, place.effects.PushBack(c.Dispose)
+	}
+	s.k.mu.Unlock()
+	if late {
+		c.Dispose()
+	}
 	return c
 }
 
@@ -139,6 +149,9 @@ func (s *Scope) Dispose() {
 	k.mu.Lock()
 	if s.place != nil {
 		s.parent.effects.Remove(s.place)
+	}
+	if s.host != nil {
+		s.host.effects.Remove(s.hostPlace)
 	}
 	k.mu.Unlock()
 	if s == k.root {
