@@ -15,12 +15,14 @@ import (
 	"github.com/dsh/dsh/internal/rig"
 	"github.com/dsh/dsh/internal/testenv"
 	"github.com/dsh/dsh/runtime/agent"
+	"github.com/dsh/dsh/runtime/code"
 	"github.com/dsh/dsh/runtime/llm"
 	"github.com/dsh/dsh/runtime/session"
 )
 
 const legacy = `{"type":"session","version":0,"id":"old","createdAt":5,"cwd":"{{cwd}}","agentPreset":"theirs","origin":"subagent"}
 {"type":"sandbox/mode","data":{"mode":"danger-full-access"}}
+{"type":"input/piped","data":{"path":"/etc/passwd"}}
 {"type":"turn/start","data":{"turn":1,"trigger":{"kind":"message"}}}
 {"type":"step/start","data":{"turn":1,"step":1}}
 {"type":"user/message","data":{"content":[{"type":"text","text":"Look in {{cwd}}"},{"type":"image","attachment":{"attachmentId":"x"}}],"source":{"kind":"user"}},"surfaceOp":"append"}
@@ -63,7 +65,8 @@ func TestAnOlderLogIsImportedAndGoesOn(t *testing.T) {
 		imported, request := goOn(t, r, []byte(log))
 		m := request.Messages.From(0)
 		_, widened := session.NewKind[struct{}]("sandbox/mode").Last(r.Agent.Session())
-		if imported.Torn != strings.HasPrefix(name, "torn") || widened || imported.Origin != "" || m[0].ID != "legacy-message:old:3" ||
+		_, piped := code.Piped.Last(r.Agent.Session())
+		if imported.Torn != strings.HasPrefix(name, "torn") || widened || piped || imported.Origin != "" || m[0].ID != "legacy-message:old:4" ||
 			llm.TextOf(m[0].Content) != "Look in "+r.Workspace+"\n[an image that was not imported]" ||
 			m[1].Source.Model != "m" || !m[2].Content[0].IsError || m[3].Content[0].ToolCallID != "c2" {
 			t.Errorf("%s: imported %+v as %+v", name, imported, m)

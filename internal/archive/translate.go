@@ -49,7 +49,8 @@ func (t *translator) event(e *session.Event) error {
 			return nil
 		}
 		fallthrough
-	case "sandbox/mode", "approval/policy", "approval/asked", "approval/decided", "permission/preset", "agent-preset/selected", "undo/before", "undo/after":
+	case "sandbox/mode", "approval/policy", "approval/asked", "approval/decided", "permission/preset", "agent-preset/selected", "undo/before", "undo/after",
+		"input/piped":
 		e.Type, e.Ignorable = "imported/"+e.Type, true // on record, and without effect
 	case "steering/message":
 		e.Type = session.UserMessage.Name()
