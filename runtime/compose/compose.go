@@ -1,7 +1,7 @@
 // Package compose turns YAML into a running tree of plugins.
 //
 // [Load] stacks the layers of a profile into a [Composition], a list of rows for
-// the whole process and one for each agent preset. A [Tree] mounts those rows on
+// the whole process and one for each agent preset. [Live] mounts those rows on
 // the kernel, and later moves to another composition by changing only the rows
 // that differ. [Live] does both, and again whenever the files change.
 // docs/configuration.md describes the files.

@@ -47,13 +47,13 @@ func (r Report) String() string {
 	return strings.Join(parts, "; ")
 }
 
-// Live is a [Tree] that knows the files it is built from, and can follow them. It
+// Live is a tree of plugins that knows the files it is built from, and can follow them. It
 // is safe for concurrent use, but a plugin's apply must not reload it.
 type Live struct {
 	root         *kernel.Scope
 	distribution Distribution
 	options      Options
-	tree         *Tree
+	tree         *reconciler
 	inputs       inputs
 	watcher      watcher
 
@@ -70,7 +70,7 @@ func NewLive(root *kernel.Scope, d Distribution, o Options) *Live {
 	l := &Live{root: root, distribution: d, options: o, shipped: map[string]*node{}, builds: map[string]*build{}}
 	l.inputs = inputs{warn: root.Warn, all: map[location]*input{}, activity: activity{reaches: map[string]Reach{}}}
 	l.watcher.wake = make(chan struct{}, 1)
-	if l.tree = NewTree(root, nil); d.Resolve != nil {
+	if l.tree = newReconciler(root, nil); d.Resolve != nil {
 		l.tree.resolve = l.resolve
 	}
 	return l
@@ -90,7 +90,7 @@ func (l *Live) Value(id, key string) (any, error) {
 // Presets returns the names of the presets, sorted.
 func (l *Live) Presets() []string { return l.tree.Presets() }
 
-// Preset is [Tree.Preset], with no held change in what it mounts.
+// Preset returns the scope of a preset, which it mounts at first use with no held change in it.
 func (l *Live) Preset(name string) (scope *kernel.Scope, err error) {
 	if scope := l.tree.current.Load().preset(name); scope != nil {
 		return scope, nil

@@ -14,13 +14,13 @@ import (
 
 // A Resolver returns the plugin in the file at an absolute path and, even with an
 // error, the files that it is built from or looked for in vain. It is asked at
-// every [Tree.Apply], and the row restarts if the answer is a different pointer.
+// every reload, and the row restarts if the answer is a different pointer.
 type Resolver func(path string) (p *kernel.Plugin, sources []string, err error)
 
-// A Tree keeps the plugins of a kernel in step with a composition. It is safe for
+// A reconciler keeps the plugins of a kernel in step with a composition. It is safe for
 // concurrent use, but changes take turns: a plugin's apply must not call
-// [Tree.Apply], nor [Tree.Preset] for a preset that is not mounted yet.
-type Tree struct {
+// apply, nor Preset for a preset that is not mounted yet.
+type reconciler struct {
 	resolve  Resolver
 	changing sync.Mutex
 	current  atomic.Pointer[state]
@@ -41,23 +41,17 @@ type branch struct {
 	*plan
 }
 
-// NewTree returns an empty tree. Resolve may be nil if no row names a file.
-func NewTree(root *kernel.Scope, resolve Resolver) *Tree {
-	t := &Tree{resolve: resolve}
+// newReconciler returns an empty tree. Resolve may be nil if no row names a file.
+func newReconciler(root *kernel.Scope, resolve Resolver) *reconciler {
+	t := &reconciler{resolve: resolve}
 	t.current.Store(&state{main: branch{root, &plan{}}})
 	return t
 }
 
-// Apply evaluates the composition and makes the tree match it, mounted presets
-// included, in one change. Rows that are as before keep running. After an error
-// the tree is as it was.
-func (t *Tree) Apply(c *Composition) error {
-	_, err := t.apply(c, nil)
-	return err
-}
-
-// apply leaves as they are the rows that care, which may be nil, protects.
-func (t *Tree) apply(c *Composition, care *Care) (r Report, err error) {
+// apply evaluates the composition and makes the tree match it, mounted presets
+// included, in one change. Rows that are as before keep running, as do those that
+// care, which may be nil, protects. After an error the tree is as it was.
+func (t *reconciler) apply(c *Composition, care *Care) (r Report, err error) {
 	t.changing.Lock()
 	defer t.changing.Unlock()
 	old := t.current.Load()
@@ -91,7 +85,7 @@ func (t *Tree) apply(c *Composition, care *Care) (r Report, err error) {
 
 // Preset returns the scope in which the rows of a preset run, and mounts them if
 // this is its first use. Only then does it wait for a change in progress.
-func (t *Tree) Preset(name string) (*kernel.Scope, error) {
+func (t *reconciler) Preset(name string) (*kernel.Scope, error) {
 	if scope := t.current.Load().preset(name); scope != nil {
 		return scope, nil
 	}
@@ -130,7 +124,7 @@ func (s *state) preset(name string) *kernel.Scope {
 }
 
 // Presets returns the names of the presets, sorted.
-func (t *Tree) Presets() []string { return slices.Sorted(maps.Keys(t.current.Load().presets)) }
+func (t *reconciler) Presets() []string { return slices.Sorted(maps.Keys(t.current.Load().presets)) }
 
 // A move takes a branch to a new plan.
 type move struct {
