@@ -1,4 +1,4 @@
-// Command reference writes docs/reference from the code: the tools from the real
+// Command reference writes docs/reference from the code: the tools and types from the real
 // binary, and the events and config keys from their declarations and comments.
 // Run it in the top folder.
 package main
@@ -8,6 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -27,7 +28,7 @@ func main() {
 	verify := flag.Bool("check", false, "write nothing, and fail if a page is out of date")
 	flag.Parse()
 	code := readSource()
-	for name, write := range map[string]func(*page){"tools": tools, "events": code.events, "config": code.config} {
+	for name, write := range map[string]func(*page){"tools": tools, "events": code.events, "config": code.config, "typescript": typescript} {
 		var p page
 		write(&p)
 		p.say("\n<!-- Written by `make reference`. Edit the code, not this page. -->")
@@ -38,6 +39,30 @@ func main() {
 			check(fmt.Errorf("%s is out of date; run make reference", path))
 		}
 	}
+}
+
+// dsh runs a command in an empty home. It returns the file of that name which the command made, or else its stdout.
+func dsh(file string, args ...string) []byte {
+	scratch, err := os.MkdirTemp("", "reference")
+	check(err)
+	defer os.RemoveAll(scratch)
+	self, err := os.Executable()
+	check(err)
+	cmd := exec.Command(self, args...)
+	cmd.Dir, cmd.Env, cmd.Stderr = scratch, []string{asDsh + "=1", "HOME=" + scratch}, os.Stderr
+	out, err := cmd.Output()
+	if check(err); file != "" {
+		out, err = os.ReadFile(filepath.Join(scratch, file))
+		check(err)
+	}
+	return out
+}
+
+// typescript also shows any change that a renamed Go type would make to the names that plugins import.
+func typescript(p *page) {
+	p.say("# The TypeScript API\n")
+	p.say("What a [plugin](../plugins.md) can import, as `dsh plugin types` writes it.\n")
+	p.say("````ts\n%s````", dsh("dsh.d.ts", "plugin", "types", "."))
 }
 
 // A page is Markdown.

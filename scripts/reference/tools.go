@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"io/fs"
 	"maps"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 
@@ -45,19 +43,12 @@ func tools(p *page) {
 }
 
 func toolsOf(preset string) (tools []*tool.Tool) {
-	scratch, err := os.MkdirTemp("", "reference")
-	check(err)
-	defer os.RemoveAll(scratch)
-	self, err := os.Executable()
-	check(err)
-	cmd := exec.Command(self, "tool", "-o", "json", "--preset", preset)
-	cmd.Dir, cmd.Env, cmd.Stderr = scratch, []string{asDsh + "=1", "HOME=" + scratch}, os.Stderr
-	out, err := cmd.Output()
+	out := dsh("", "tool", "-o", "json", "--preset", preset)
 	var listed []struct {
 		Name, Description string
 		Input, Output     *jsonschema.Schema
 	}
-	check(cmp.Or(err, json.Unmarshal(out, &listed)))
+	check(json.Unmarshal(out, &listed))
 	for _, e := range listed {
 		tools = append(tools, &tool.Tool{
 			Name: e.Name, Description: e.Description,
