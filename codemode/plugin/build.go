@@ -20,17 +20,12 @@ import (
 	"github.com/dsh/dsh/codemode/internal/node"
 	"github.com/dsh/dsh/internal/home"
 	"github.com/dsh/dsh/internal/saved"
+	"github.com/dsh/dsh/internal/tsdecl"
 	"github.com/dsh/dsh/runtime/kernel"
 )
 
 //go:embed lib/dsh.ts
 var moduleSource string
-
-// aliases are the packages of DeepSeek Harness that the module "dsh" stands in for.
-var aliases = []string{
-	"@deepseek-ai/cordis", "@deepseek-ai/dsh-tools", "@deepseek-ai/dsh-llm", "@deepseek-ai/dsh-session",
-	"cordis", "dsh-tools", "dsh-llm", "dsh-session",
-}
 
 // nodeModules are the built-in modules of Node that can be named without "node:".
 const nodeModules = `assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel
@@ -137,7 +132,7 @@ func builtin(specifier string) (*engine.Builtin, error) {
 	name, prefixed := strings.CutPrefix(specifier, "node:")
 	top, _, _ := strings.Cut(name, "/")
 	switch {
-	case specifier == "dsh" || slices.Contains(aliases, specifier):
+	case specifier == "dsh" || slices.Contains(tsdecl.ModuleAliases, specifier):
 		return &engine.Builtin{Name: "dsh", Source: moduleSource}, nil
 	case !prefixed && !slices.Contains(strings.Fields(nodeModules), top):
 		return nil, nil

@@ -29,7 +29,7 @@ func Declare(v kernel.View) (string, error) {
 	var out strings.Builder
 	out.WriteString("// The types of dsh's plugins and scripts. `dsh plugin types` writes this file anew.\n\n")
 	fmt.Fprintf(&out, "declare module \"dsh\" {\n%s}\n\n%s\n", indent(declareModule()), handwritten)
-	for _, alias := range aliases {
+	for _, alias := range tsdecl.ModuleAliases {
 		fmt.Fprintf(&out, "declare module %q {\n  export * from \"dsh\";\n}\n", alias)
 	}
 	var methods, types strings.Builder

@@ -174,7 +174,7 @@ func (d toolDefinition) execute(ctx context.Context, c *tool.Call) (json.RawMess
 	if d.TimeoutMs <= 0 {
 		return d.Execute(ctx, c.Arguments, c)
 	}
-	late := tool.Errorf("TOOL_TIMEOUT", "the tool %s did not finish within %d ms", d.Name, d.TimeoutMs)
+	late := tool.Errorf(tool.CodeTimeout, "the tool %s did not finish within %d ms", d.Name, d.TimeoutMs)
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(d.TimeoutMs)*time.Millisecond, late)
 	defer cancel()
 	value, err := d.Execute(ctx, c.Arguments, c)

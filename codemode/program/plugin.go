@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dsh/dsh/internal/quote"
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/code"
 	"github.com/dsh/dsh/runtime/kernel"
@@ -79,5 +80,5 @@ func warnOfEmptyState(a *agent.Agent) error {
 		return nil
 	}
 	return a.Inject(llm.PluginText(pluginName,
-		"<system-reminder>\nThis session has been resumed, so `state` is empty: what earlier programs kept there is gone.\n</system-reminder>"))
+		quote.Reminder("This session has been resumed, so `state` is empty: what earlier programs kept there is gone.")))
 }

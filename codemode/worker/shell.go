@@ -11,6 +11,7 @@ import (
 
 	"github.com/dsh/dsh/codemode/engine"
 	"github.com/dsh/dsh/internal/clip"
+	"github.com/dsh/dsh/internal/quote"
 )
 
 // codeCommandFailed marks the error of a `$` whose command did not exit with 0.
@@ -104,7 +105,7 @@ func interpolate(texts []string, values [][]string) (string, error) {
 			if n > 0 {
 				command.WriteByte(' ')
 			}
-			command.WriteString("'" + strings.ReplaceAll(word, "'", `'\''`) + "'")
+			command.WriteString(quote.Shell(word))
 		}
 		command.WriteString(quotes[i])
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/dsh/dsh/internal/clip"
+	"github.com/dsh/dsh/internal/quote"
 	"github.com/dsh/dsh/internal/rows"
 	"github.com/dsh/dsh/internal/visible"
 	"github.com/dsh/dsh/runtime/session"
@@ -155,14 +156,7 @@ func entryMarkdown(w *bufio.Writer, e Entry) {
 	} else if e.Nested {
 		level = "####"
 	}
-	longest, run := 2, 0
-	for _, c := range []byte(e.Text) {
-		if run++; c != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	fence := strings.Repeat("`", longest+1)
+	fence := quote.Fence(e.Text)
 	fmt.Fprintf(w, "\n%s %s\n\n%stext\n%s\n%s\n", level, literal(e.Label()), fence, e.Text, fence)
 }
 

@@ -27,7 +27,7 @@ func Resolve(sessions *session.Registry, name string) (string, error) {
 	}
 	list = slices.DeleteFunc(list, func(s session.Summary) bool {
 		if name == "last" {
-			return s.Origin == "subagent"
+			return s.IsSubagent()
 		}
 		return name == "" || !strings.HasPrefix(s.ID, name)
 	})

@@ -39,6 +39,29 @@ func Short(s string, n int) string {
 	return Head(s, n) + "…"
 }
 
+// Line is [Short] for the words of s with one space between them. It does not refer to s.
+func Line(s string, n int) string {
+	var line []byte
+	for word := range strings.FieldsSeq(s) {
+		if len(line) > n {
+			break
+		} else if len(line) > 0 {
+			line = append(line, ' ')
+		}
+		line = append(line, Head(word, n+utf8.UTFMax)...)
+	}
+	return Short(string(line), n)
+}
+
+// Sentence is [Line] for the first sentence of s.
+func Sentence(s string, n int) string {
+	s, _, _ = strings.Cut(strings.TrimSpace(s), "\n\n")
+	if s = Line(s, n); strings.Contains(s, ". ") {
+		return s[:strings.Index(s, ". ")+1]
+	}
+	return s
+}
+
 // An Ending is a writer that keeps the last Size bytes. It is safe for concurrent use.
 type Ending struct {
 	Size int

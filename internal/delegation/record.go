@@ -92,7 +92,7 @@ func read(h session.Header, events iter.Seq2[session.Event, error]) (records []R
 			return nil, err
 		}
 		r, ok := recorded.Of(e)
-		if !ok || h.Origin == "subagent" && e.Seq < h.SeedLength {
+		if !ok || h.IsSubagent() && e.Seq < h.SeedLength {
 			continue
 		}
 		if i, seen := places[r.ID]; seen {

@@ -79,7 +79,7 @@ func (o Offer) run(ctx context.Context, call *tool.Call, a arguments) (started, 
 		if !converses {
 			return started{}, tool.Errorf(tool.CodeInvalidArgs, "only a conversation can have subagents in the background; in a script, await the call later")
 		}
-		label := clip.Short(strings.Join(strings.Fields(clip.Head(cmp.Or(a.Description, a.Prompt), 4*maxLabel)), " "), maxLabel)
+		label := clip.Line(cmp.Or(a.Description, a.Prompt), maxLabel)
 		family, err := FamilyOf(parent)
 		if err != nil {
 			return started{}, err

@@ -47,11 +47,3 @@ func Text(open func() (fs.File, error)) (string, error) {
 	}
 	return strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")), nil
 }
-
-// Inside returns text that cannot close the tags of these names, which are put around it.
-func Inside(text string, tags ...string) string {
-	for _, tag := range tags {
-		text = strings.ReplaceAll(text, "</"+tag, `<\/`+tag)
-	}
-	return text
-}

@@ -12,6 +12,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/dsh/dsh/internal/jsonline"
+	"github.com/dsh/dsh/internal/quote"
 	"github.com/dsh/dsh/internal/schema"
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/kernel"
@@ -83,7 +84,7 @@ func (s *Schema) Text(a Answer) (text string, ok bool) {
 }
 
 func remind(text string) llm.Message {
-	return llm.PluginText("structured-output", "<system-reminder>\n"+text+"\n</system-reminder>")
+	return llm.PluginText("structured-output", quote.Reminder(text))
 }
 
 func (s *Schema) newTool() *tool.Tool {

@@ -54,21 +54,12 @@ func Of(t *tool.Tool, detail Detail) Declaration {
 	}
 	method := name + "(" + parameter + "): Promise<" + result + ">"
 	if detail == Brief {
-		doc = firstSentence(doc)
+		doc = clip.Sentence(doc, 120)
 	}
 	if detail != ResultOnly {
 		method = comment(doc, "") + method
 	}
 	return Declaration{method, w.aliases}
-}
-
-func firstSentence(text string) string {
-	text, _, _ = strings.Cut(strings.TrimSpace(text), "\n\n")
-	text = strings.Join(strings.Fields(text), " ")
-	if end := strings.Index(text, ". "); end >= 0 {
-		text = text[:end+1]
-	}
-	return clip.Short(text, 120)
 }
 
 // comment returns whole lines. A block comment would have to garble a pattern such as **/*.go.
@@ -78,4 +69,10 @@ func comment(text, indent string) string {
 		lines.WriteString(indent + "// " + line + "\n")
 	}
 	return lines.String()
+}
+
+// ModuleAliases are the packages of DeepSeek Harness that the module "dsh" stands in for.
+var ModuleAliases = []string{
+	"@deepseek-ai/cordis", "@deepseek-ai/dsh-tools", "@deepseek-ai/dsh-llm", "@deepseek-ai/dsh-session",
+	"cordis", "dsh-tools", "dsh-llm", "dsh-session",
 }

@@ -59,7 +59,7 @@ func (o Outcome) Err() error {
 	case r.Error != nil:
 		return r.Error
 	case r.Kind == session.MaxTokens:
-		return &llm.Failure{Code: CodeLimit, Message: "the reply was cut off at the model's output limit; raise maxTokens, or ask for less"}
+		return &llm.Failure{Code: CodeLimit, Message: "the reply was cut off at the model's output limit; raise maxTokens in the row agent-default-model, or ask for less"}
 	case r.Kind == session.Blocked:
 		return &llm.Failure{Code: "BLOCKED", Message: "a plugin blocked the turn"}
 	}

@@ -85,7 +85,7 @@ func (r *Registry) Create(o Options) (*Agent, error) {
 	if o.Parent != nil {
 		p := o.Parent.session.Header()
 		h.Cwd, h.AgentPreset = cmp.Or(h.Cwd, p.Cwd), cmp.Or(h.AgentPreset, p.AgentPreset)
-		h.ParentSession, h.Origin, h.DelegationDepth = p.ID, "subagent", p.DelegationDepth+1
+		h.ParentSession, h.Origin, h.DelegationDepth = p.ID, session.OriginSubagent, p.DelegationDepth+1
 	}
 	h.AgentPreset = cmp.Or(h.AgentPreset, r.preset)
 	preset, err := r.presets.Preset(h.AgentPreset)

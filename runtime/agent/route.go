@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -29,7 +28,7 @@ type routeConfig struct {
 func (c *routeConfig) Defaults() { c.Provider, c.Model = "deepseek", "deepseek-flash" }
 
 func (c *routeConfig) Validate() error {
-	if !slices.Contains([]string{"", "off", "low", "high", "max"}, c.ReasoningEffort) {
+	if c.ReasoningEffort != "" && !slices.Contains(llm.Efforts(), c.ReasoningEffort) {
 		return fmt.Errorf("the reasoning effort is %q, but must be off, low, high or max", c.ReasoningEffort)
 	}
 	if c.Provider == "" || c.Model == "" {
@@ -51,11 +50,7 @@ func (a *Agent) Route() llm.Config {
 	usual, _ := DefaultRoute.Lookup(a.scope)
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	c := a.route
-	c.Provider, c.Model = cmp.Or(c.Provider, usual.Provider), cmp.Or(c.Model, usual.Model)
-	c.ReasoningEffort = cmp.Or(c.ReasoningEffort, usual.ReasoningEffort)
-	c.Temperature, c.MaxTokens = cmp.Or(c.Temperature, usual.Temperature), cmp.Or(c.MaxTokens, usual.MaxTokens)
-	return c
+	return a.route.Or(usual)
 }
 
 // SetRoute changes what the agent has been given, from its next request on.

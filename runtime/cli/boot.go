@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -15,6 +16,9 @@ func (a *app) layers(profile string) compose.Options {
 	f := &a.flags
 	return compose.Options{Profile: profile, Patches: f.patches, Plugins: f.plugins, Settings: f.settings, Adjust: f.apply, DefaultsOnly: f.dumpDefault}
 }
+
+// inspected returns the profile that is looked at by a command which runs no front end.
+func (a *app) inspected() string { return cmp.Or(a.flags.profile, "headless") }
 
 // compose stacks a profile's layers.
 func (a *app) compose(profile string) (*compose.Composition, error) {

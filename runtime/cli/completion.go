@@ -80,7 +80,7 @@ func (a *app) sessionIDs(_ *cobra.Command, _ []string, prefix string) (ids []str
 		}
 		list, err := sessions.List()
 		for _, s := range list {
-			if s.Err == nil && s.Origin != "subagent" && strings.HasPrefix(s.ID, prefix) && len(ids) < most {
+			if s.Err == nil && !s.IsSubagent() && strings.HasPrefix(s.ID, prefix) && len(ids) < most {
 				ids = append(ids, cobra.CompletionWithDesc(s.ID, visible.Line(s.Title)))
 			}
 		}

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/dsh/dsh/internal/clip"
 	"github.com/dsh/dsh/internal/home"
+	"github.com/dsh/dsh/internal/jsonline"
 	"github.com/dsh/dsh/internal/visible"
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/compose"
@@ -31,7 +31,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Long:  "Check what a run with these flags would need, and say how to fix what is wrong. No request goes to a model. The status is 1 if a check fails.",
 		Args:  operands(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			d := doctor{app: a, json: cmd.Flag("output").Value.String() == "json"}
+			d := doctor{app: a, json: wantsJSON(cmd)}
 			d.examine(cmd.Context())
 			if d.failed {
 				return &ui.ExitError{Status: ui.StatusFailed}
@@ -112,7 +112,7 @@ func (d *doctor) heed(root *kernel.Scope) {
 func (d *doctor) print(f finding) {
 	d.failed = d.failed || f.Status == "failed"
 	if d.json {
-		_ = json.NewEncoder(d.stdout).Encode(f) // a closed pipe ends the run by itself
+		_ = jsonline.Write(d.stdout, f) // a closed pipe ends the run by itself
 		return
 	}
 	const indent = "\n                  "

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -30,7 +29,7 @@ func (a *app) loginCommand() *cobra.Command {
 			if len(args) > 1 {
 				return usagef("login takes only a provider; it asks for the key, or reads it from stdin")
 			}
-			return a.bootRouted(cmd.Context(), cmp.Or(a.flags.profile, "headless"), len(args) > 0, func(root *kernel.Scope) (err error) {
+			return a.bootRouted(cmd.Context(), a.inspected(), len(args) > 0, func(root *kernel.Scope) (err error) {
 				route, _ := agent.DefaultRoute.Lookup(root)
 				provider, text := append(args, route.Provider)[0], ""
 				if cmd.Flags().Changed("command") {

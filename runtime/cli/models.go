@@ -44,7 +44,7 @@ func (a *app) modelsCommand() *cobra.Command {
 			} else if len(args) == 1 && a.flags.set.Changed("base-url") {
 				a.flags.route.settled = &llm.Config{Provider: args[0]}
 			}
-			return a.boot(cmp.Or(a.flags.profile, "headless"), func(root *kernel.Scope) error {
+			return a.boot(a.inspected(), func(root *kernel.Scope) error {
 				offers, err := listOffers(cmd.Context(), root, append(args, "")[0], all)
 				if err != nil {
 					return err

@@ -147,7 +147,7 @@ func latest(root *kernel.Scope, workspace, kind, verb string) (string, error) {
 		return "", err
 	}
 	fits := func(s session.Summary) bool {
-		return s.Err == nil && s.Place() == here.Place() && s.Kind == kind && s.Origin != "subagent"
+		return s.Err == nil && s.Place() == here.Place() && s.Kind == kind && !s.IsSubagent()
 	}
 	// A REPL that was opened and left at once does not hide the conversation before it.
 	i := slices.IndexFunc(list, func(s session.Summary) bool { return fits(s) && (s.Title != "" || kind != "") })

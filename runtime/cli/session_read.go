@@ -40,7 +40,7 @@ func (s *selection) list(c sessionRun) (list []session.Summary, err error) {
 		if one.Err != nil {
 			warn(fmt.Errorf("passed over session %s: %w", one.ID, one.Err))
 		}
-		return one.Err != nil || one.Origin == "subagent" && !s.all || s.here && one.Place() != here.Place()
+		return one.Err != nil || one.IsSubagent() && !s.all || s.here && one.Place() != here.Place()
 	}), err
 }
 

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,7 +29,7 @@ func (a *app) undoCommand() *cobra.Command {
 			if len(args) > 1 {
 				return usagef("undo takes one session; repeat it to go back further")
 			}
-			return a.boot(cmp.Or(a.flags.profile, "headless"), func(root *kernel.Scope) error {
+			return a.boot(a.inspected(), func(root *kernel.Scope) error {
 				o, err := a.reserveForUndo(cmd.Context(), root, args)
 				if err != nil {
 					return err
@@ -73,7 +72,7 @@ func (a *app) reserveForUndo(ctx context.Context, root *kernel.Scope, args []str
 func (a *app) undo(ctx context.Context, root *kernel.Scope, o agent.Options, yes, dryRun bool) error {
 	sessions := session.Service.From(root)
 	// As a subagent's, the copy is nobody's latest session, even if dsh is killed before it is removed.
-	fork, err := sessions.Fork(o.Resume, -1, session.Header{Origin: "subagent"})
+	fork, err := sessions.Fork(o.Resume, -1, session.Header{Origin: session.OriginSubagent})
 	if err != nil {
 		return fmt.Errorf("cannot copy the session for a preview: %w", err)
 	}

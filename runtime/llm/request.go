@@ -1,6 +1,9 @@
 package llm
 
-import "encoding/json"
+import (
+	"cmp"
+	"encoding/json"
+)
 
 // Config says which model to ask, and how.
 type Config struct {
@@ -10,6 +13,20 @@ type Config struct {
 	Temperature     *float64 `json:"temperature,omitempty"`
 	MaxTokens       int      `json:"maxTokens,omitempty"`
 	Stop            []string `json:"stop,omitempty"`
+}
+
+// Efforts returns the values of ReasoningEffort, from least to most.
+func Efforts() []string { return []string{"off", "low", "high", "max"} }
+
+// Or fills what c leaves unset from another config.
+func (c Config) Or(usual Config) Config {
+	c.Provider, c.Model = cmp.Or(c.Provider, usual.Provider), cmp.Or(c.Model, usual.Model)
+	c.ReasoningEffort = cmp.Or(c.ReasoningEffort, usual.ReasoningEffort)
+	c.Temperature, c.MaxTokens = cmp.Or(c.Temperature, usual.Temperature), cmp.Or(c.MaxTokens, usual.MaxTokens)
+	if c.Stop == nil {
+		c.Stop = usual.Stop
+	}
+	return c
 }
 
 // A ToolSchema offers one tool to the model.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dsh/dsh/internal/quote"
 	"github.com/dsh/dsh/runtime/kernel"
 	"github.com/dsh/dsh/runtime/llm"
 	"github.com/dsh/dsh/runtime/session"
@@ -77,7 +78,7 @@ func (t *told) catchUp(history llm.History) map[string]string {
 }
 
 func update(ref llm.SectionRef, text string) llm.Message {
-	m := llm.PluginText("system-prompt", "<system-reminder>\n"+text+"\n</system-reminder>")
+	m := llm.PluginText("system-prompt", quote.Reminder(text))
 	m.Source.Form, m.Source.Sections = "snapshot", []llm.SectionRef{ref}
 	return m
 }

@@ -23,9 +23,15 @@ type Header struct {
 	AgentPreset     string `json:"agentPreset,omitempty"`
 	ParentSession   string `json:"parentSession,omitempty"`
 	SeedLength      int64  `json:"seedLength,omitempty"` // how many events were copied from the parent
-	Origin          string `json:"origin,omitempty"`     // "subagent", if no person started it
+	Origin          string `json:"origin,omitempty"`     // empty, or OriginSubagent
 	DelegationDepth int    `json:"delegationDepth"`
 }
+
+// OriginSubagent is the origin of a session that no person started.
+const OriginSubagent = "subagent"
+
+// IsSubagent reports whether an agent started the session.
+func (h Header) IsSubagent() bool { return h.Origin == OriginSubagent }
 
 // Place is the workspace, with its world if that is not this machine.
 func (h Header) Place() string { return h.World + h.Cwd }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dsh/dsh/internal/clip"
+	"github.com/dsh/dsh/internal/quote"
 	"github.com/dsh/dsh/runtime/llm"
 )
 
@@ -109,8 +110,8 @@ func (r *restoration) requeue(claimed []llm.Message, forked bool) (events []Even
 	}
 	prompts = slices.DeleteFunc(slices.Clone(moved), func(m llm.Message) bool { return m.Source.Kind != "user" })
 	if len(prompts) > 0 {
-		moved = append(moved, llm.PluginText("session", "<system-reminder>\nThe session stopped before you saw what the user sent just above, "+
-			"so nothing has been done about it. Act on it only as far as the user's next message still wants that.\n</system-reminder>"))
+		moved = append(moved, llm.PluginText("session", quote.Reminder("The session stopped before you saw what the user sent just above, "+
+			"so nothing has been done about it. Act on it only as far as the user's next message still wants that.")))
 	}
 	if len(moved) > 0 {
 		events = append(events, InboxSpliced.Event(Splice{Target: NextStep, Start: len(waiting), Inserted: moved}))

@@ -127,14 +127,13 @@ func TestWhatCouldNotBeReadBackIsNeverWritten(t *testing.T) {
 }
 
 func TestTheFirstPromptIsTheTitle(t *testing.T) {
-	r := rig.New(t, session.TitlePlugin)
+	r := rig.New(t)
 	r.Model.Will(rig.Say("one"), rig.Say("two"))
 	r.Ask("\n Fix\r\nthe " + strings.Repeat("长", 100))
 	r.Ask("Something else")
-	logged, _ := session.Titled.Last(r.Agent.Session())
 	list, err := session.Service.From(r.Root).List()
-	if want := "Fix the " + strings.Repeat("长", 30) + "…"; err != nil || logged.Title != want || list[0].Title != want {
-		t.Fatalf("logged %q and listed %+v: %v", logged.Title, list, err)
+	if want := "Fix the " + strings.Repeat("长", 30) + "…"; err != nil || list[0].Title != want {
+		t.Fatalf("listed %+v: %v", list, err)
 	}
 }
 

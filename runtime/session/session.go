@@ -61,6 +61,10 @@ func (s *Session) ID() string { return s.header.ID }
 // Header returns the session's header.
 func (s *Session) Header() Header { return s.header }
 
+// Scope returns the scope that the session lasts as long as, and on which its
+// live events are dispatched.
+func (s *Session) Scope() *kernel.Scope { return s.scope }
+
 // Append gives an event its seq and time, and logs it. An event that could not
 // be read back is refused.
 func (s *Session) Append(e Event) (Event, error) {

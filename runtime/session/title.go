@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/dsh/dsh/internal/clip"
-	"github.com/dsh/dsh/runtime/kernel"
 	"github.com/dsh/dsh/runtime/llm"
 )
 
@@ -15,18 +14,6 @@ var Titled = NewKind[Title]("session/title")
 type Title struct {
 	Title string `json:"title"`
 }
-
-// TitlePlugin logs a session's title as soon as it has one, for those who follow its events.
-var TitlePlugin = kernel.Define("session-title", nil, func(s *kernel.Scope, _ struct{}) error {
-	Logged.On(s, func(e Entry) {
-		if title := e.Event.Title(); title != "" {
-			if _, titled := Titled.Last(e.Session); !titled {
-				_ = Titled.Append(e.Session, Title{title}) // a broken log is the turn's to report
-			}
-		}
-	})
-	return nil
-})
 
 const maxTitleBytes = 100
 

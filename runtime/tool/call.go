@@ -22,7 +22,7 @@ type Call struct {
 	Name      string          `json:"name"`
 	Arguments json.RawMessage `json:"arguments"` // an object, by the time that listeners see it
 
-	// Parent is the call whose tool makes this one. It supplies the next three fields.
+	// Parent is the call whose tool makes this one. It supplies the next two fields.
 	Parent  *Call            `json:"parent,omitempty"`
 	Scope   *kernel.Scope    `json:"-"` // the agent's
 	Session *session.Session `json:"session"`
@@ -113,6 +113,7 @@ const (
 	CodeNeedsApproval = "APPROVAL_UNAVAILABLE"
 	CodeAborted       = "ABORTED"
 	CodeNotDispatched = "ABORTED_BEFORE_DISPATCH"
+	CodeTimeout       = "TOOL_TIMEOUT"
 	CodeTooLarge      = "VALUE_TOO_LARGE"
 )
 

@@ -90,6 +90,17 @@ func (*Registry) Guard(s *kernel.Scope, refusal func(context.Context, *Call) (st
 	})
 }
 
+// InheritGuards holds the calls that s hears of to the guards of another scope
+// too, such as a subagent's to its parent's. A guard that both see is asked twice.
+func (*Registry) InheritGuards(s, from *kernel.Scope) {
+	guards.On(s, func(ctx context.Context, c *Call) (*string, error) {
+		if from.Context().Err() != nil { // its guards are gone, and cannot say yes
+			return nil, kernel.ErrDisposed
+		}
+		return guards.Run(ctx, from, c)
+	})
+}
+
 // Execute makes one call and waits for its result.
 func (r *Registry) Execute(ctx context.Context, c *Call) (result Result) {
 	q := r.NewQueue(1)

@@ -2,6 +2,7 @@ package world
 
 import (
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/dsh/dsh/runtime/kernel"
@@ -54,6 +55,14 @@ type Exit struct {
 	Signal string // such as "SIGKILL"
 
 	Sandbox *Confinement // nil in a world that has no sandbox
+}
+
+// String finishes a sentence about the command, as in "exited with status 1".
+func (e Exit) String() string {
+	if e.Signal != "" {
+		return "was killed by " + e.Signal
+	}
+	return fmt.Sprint("exited with status ", e.Code)
 }
 
 // A Confinement is what a sandbox had to do with a command.

@@ -62,7 +62,7 @@ func live(dsh, only, presets string, flags []string) error {
 			} else if note = "it answered: " + o.Answer; o.Error != nil {
 				note = o.Error.Code + ": " + o.Error.Message
 			}
-			fmt.Printf(row, preset, t.name, verdict, o.Steps, input, o.Usage.OutputTokens, visible.Line(clip.Short(strings.Join(strings.Fields(note), " "), 90)))
+			fmt.Printf(row, preset, t.name, verdict, o.Steps, input, o.Usage.OutputTokens, visible.Line(clip.Line(note, 90)))
 		}
 		fmt.Printf(row+"\n", preset, "all", fmt.Sprintf("%d/%d", sum.passes, sum.tasks), sum.steps, sum.input, sum.output, "")
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/evanw/esbuild/pkg/api"
 
+	"github.com/dsh/dsh/internal/tsdecl"
 	"github.com/dsh/dsh/runtime/tool"
 )
 
@@ -26,8 +27,7 @@ func checkSource(file, source string) error {
 	}
 	builtInOnly := api.Plugin{Name: "imports", Setup: func(build api.PluginBuild) {
 		build.OnResolve(api.OnResolveOptions{Filter: ".*"}, func(a api.OnResolveArgs) (api.OnResolveResult, error) {
-			aliases := []string{"dsh", "@deepseek-ai/cordis", "@deepseek-ai/dsh-tools", "@deepseek-ai/dsh-llm"}
-			if slices.Contains(aliases, a.Path) || strings.HasPrefix(a.Path, "node:") && !strings.Contains(a.Path, ".") {
+			if a.Path == "dsh" || slices.Contains(tsdecl.ModuleAliases, a.Path) || strings.HasPrefix(a.Path, "node:") && !strings.Contains(a.Path, ".") {
 				return api.OnResolveResult{Path: a.Path, External: true}, nil
 			}
 			return api.OnResolveResult{}, fmt.Errorf("cannot import %q: %s", a.Path, rule)

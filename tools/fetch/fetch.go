@@ -26,7 +26,6 @@ const (
 
 	codeBlocked = "WEB_BLOCKED_URL"
 	codeFailed  = "WEB_FETCH_FAILED"
-	codeTimeout = "WEB_FETCH_TIMEOUT"
 	codeNotText = "WEB_UNSUPPORTED_CONTENT_TYPE"
 )
 
@@ -130,7 +129,7 @@ func (f *fetcher) fetch(ctx context.Context, call *tool.Call, a args) (page, err
 	case err != nil && ctx.Err() != nil:
 		return p, ctx.Err()
 	case err != nil && t.left <= 0:
-		return p, tool.Errorf(codeTimeout, "gave up on %s after %v", u, limit)
+		return p, tool.Errorf(tool.CodeTimeout, "gave up on %s after %v", u, limit)
 	case err != nil:
 		return p, explain(u, err)
 	case next == nil:

@@ -204,7 +204,7 @@ func TestTimeRunsOut(t *testing.T) {
 	})
 	slow := f.serve("/slow", "text/html", strings.Repeat("some words<!---->", 200_000))
 	for _, url := range []string{f.URL + "/hang", f.URL + "/stall", f.redirect("/moved", "/hang"), slow} {
-		f.fails(f.fetch(url), codeTimeout, "after 200ms")
+		f.fails(f.fetch(url), tool.CodeTimeout, "after 200ms")
 	}
 }
 

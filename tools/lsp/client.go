@@ -69,10 +69,8 @@ func launch(owner *kernel.Scope, v kernel.View, s server, at place) (*client, er
 	watch := func(context.Context) {
 		defer close(c.exited)
 		exit, err := process.Wait()
-		if err == nil && exit.Signal != "" {
-			err = errors.New("it was killed by " + exit.Signal)
-		} else if err == nil {
-			err = fmt.Errorf("it exited with status %d", exit.Code)
+		if err == nil {
+			err = fmt.Errorf("it %v", exit)
 		}
 		c.denied = exit.Sandbox != nil && exit.Sandbox.Denied
 		c.stop(err)

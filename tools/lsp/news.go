@@ -55,7 +55,7 @@ func (n *news) hear(_ context.Context, _ *jsonrpc2.Conn, r *jsonrpc2.Request) (a
 		return nil, nil
 	case "window/logMessage", "window/showMessage":
 		if isError := params.Type == 1; isError {
-			n.trouble = strings.Join(strings.Fields(clip.Short(params.Message, 600)), " ")
+			n.trouble = clip.Line(params.Message, 600)
 		}
 		return nil, nil
 	case "$/progress":

@@ -21,8 +21,8 @@ func TestAServerThatFailsACallIsKeptOrReplaced(t *testing.T) {
 		"fail":    {true, []string{"TOOL_FAILED no such ticket"}},
 		"refuse":  {true, []string{"refused the call: not today"}},
 		"confuse": {true, []string{"MCP_UNAVAILABLE", "stub is up"}},
-		"ignore":  {true, []string{"MCP_TIMEOUT", "toolCallTimeoutMs", "stub is up"}},
-		"freeze":  {false, []string{"MCP_TIMEOUT", "The next call connects again"}},
+		"ignore":  {true, []string{"TOOL_TIMEOUT", "toolCallTimeoutMs", "stub is up"}},
+		"freeze":  {false, []string{"TOOL_TIMEOUT", "The next call connects again"}},
 		"garble":  {false, []string{"MCP_UNAVAILABLE", "not JSON", "Stub server 1.0", `"content": [`}},
 		"die":     {false, []string{"MCP_UNAVAILABLE", "exited with status 9", "out of luck"}},
 	} {

@@ -126,17 +126,12 @@ func (p *program) death(err error) error {
 			return nil
 		}
 	}
-	var how string
-	switch {
-	case p.killed:
+	if p.killed {
 		return nil
-	case p.err != nil:
+	} else if p.err != nil {
 		return p.err
-	case p.exit.Signal != "":
-		how = "it was killed by " + p.exit.Signal
-	default:
-		how = fmt.Sprintf("it exited with status %d", p.exit.Code)
 	}
+	how := "it " + p.exit.String()
 	// Node words a denial in its own way, and npm then advises a chown that would not help.
 	switch s := p.exit.Sandbox; {
 	case s == nil || s.Mode == world.FullAccess:

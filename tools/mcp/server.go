@@ -19,7 +19,6 @@ import (
 // The codes of failed calls. A tool that itself reports an error has the usual one.
 const (
 	codeUnavailable = "MCP_UNAVAILABLE"
-	codeTimeout     = "MCP_TIMEOUT"
 )
 
 // A server is one configured name. Each workspace has a link of its own to it,
@@ -192,7 +191,7 @@ func (v *server) call(ctx context.Context, call *tool.Call, name string) (result
 	}
 	code := codeUnavailable
 	if errors.Is(err, context.DeadlineExceeded) {
-		code, err = codeTimeout, fmt.Errorf("it gave no answer in %v, which is its row's toolCallTimeoutMs", milliseconds(v.ToolCallTimeoutMs))
+		code, err = tool.CodeTimeout, fmt.Errorf("it gave no answer in %v, which is its row's toolCallTimeoutMs", milliseconds(v.ToolCallTimeoutMs))
 	} else {
 		err = c.blame(err)
 	}

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"sync"
 
+	"github.com/dsh/dsh/internal/quote"
 	"github.com/dsh/dsh/runtime/kernel"
 	"github.com/dsh/dsh/runtime/tool"
 	"github.com/dsh/dsh/runtime/world"
@@ -27,7 +27,7 @@ import (
 // is printed from two halves, so that the text of the line does not match it.
 //
 // -e and -u end a shell that has no terminal, so they last for one command only.
-const request = `\builtin eval -- '%s' </dev/null 2>&1 >&2
+const request = `\builtin eval -- %s </dev/null 2>&1 >&2
 \builtin printf '%%s%%s%%d %%s\0' %s %s "$?" "${PWD-}"; \builtin set +eu
 `
 
@@ -84,7 +84,7 @@ func (sh *shell) run(ctx context.Context, command string, limit int, strict bool
 	var writing sync.WaitGroup
 	defer writing.Wait()
 	writing.Go(func() { // which fails only if the shell ends
-		_, _ = fmt.Fprintf(sh.in, request, strings.ReplaceAll(command, "'", `'\''`), marker[:1], marker[1:])
+		_, _ = fmt.Fprintf(sh.in, request, quote.Shell(command), marker[:1], marker[1:])
 	})
 	select {
 	case r = <-finished:

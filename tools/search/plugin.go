@@ -15,7 +15,6 @@ import (
 const timeLimit = 30 * time.Second
 
 const (
-	codeTimeout  = "TOOL_TIMEOUT"
 	codeNotFound = "FS_NOT_FOUND"
 	codeNotText  = "FS_NOT_TEXT"
 )
@@ -34,7 +33,7 @@ func define[A, V any](name, about string, search func(context.Context, *tool.Cal
 		defer cancel()
 		value, err := search(limited, call, args)
 		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-			err = tool.Errorf(codeTimeout, "%s took more than %v; narrow its path or its pattern", name, timeLimit)
+			err = tool.Errorf(tool.CodeTimeout, "%s took more than %v; narrow its path or its pattern", name, timeLimit)
 		}
 		return value, err
 	})

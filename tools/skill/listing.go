@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/dsh/dsh/internal/clip"
-	"github.com/dsh/dsh/internal/project"
+	"github.com/dsh/dsh/internal/quote"
 	"github.com/dsh/dsh/internal/suggest"
 )
 
@@ -34,7 +34,7 @@ func listing(skills []skill, room int) string {
 func rows(skills []skill, each, room int) (lines string, shown int) {
 	var out strings.Builder
 	for _, s := range skills {
-		line := "- " + s.Name + ": " + project.Inside(clip.Short(s.Description, each), "available_skills", "system-reminder") + "\n"
+		line := "- " + s.Name + ": " + quote.Inside(clip.Short(s.Description, each), "available_skills", quote.ReminderTag) + "\n"
 		if out.Len()+len(line) > room {
 			break
 		}

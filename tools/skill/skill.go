@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/dsh/dsh/internal/project"
+	"github.com/dsh/dsh/internal/quote"
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/kernel"
 	"github.com/dsh/dsh/runtime/llm"
@@ -144,7 +144,7 @@ type resourceBase struct {
 
 func (v value) Render() string {
 	return fmt.Sprintf("<skill_content name=%q>\n<skill_resources>\nThe skill's relative paths start from %s\n</skill_resources>\n<skill_instructions>\n%s\n</skill_instructions>\n</skill_content>",
-		v.Name, v.ResourceBase.Path, project.Inside(v.Content, "skill_instructions", "skill_content"))
+		v.Name, v.ResourceBase.Path, quote.Inside(v.Content, "skill_instructions", "skill_content"))
 }
 
 func (l *library) load(ctx context.Context, call *tool.Call, a arguments) (value, error) {

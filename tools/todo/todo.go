@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/dsh/dsh/internal/clip"
-	"github.com/dsh/dsh/internal/project"
+	"github.com/dsh/dsh/internal/quote"
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/kernel"
 	"github.com/dsh/dsh/runtime/llm"
@@ -122,9 +122,9 @@ func restate(ctx context.Context, r agent.Request, next kernel.Next[agent.Reques
 	} else if lost {
 		var lines strings.Builder
 		for _, t := range l.Todos {
-			fmt.Fprintf(&lines, "- [%s] %s\n", t.Status, project.Inside(t.Content, "system-reminder"))
+			fmt.Fprintf(&lines, "\n- [%s] %s", t.Status, t.Content)
 		}
-		r.Messages = r.Messages.Append(llm.PluginText(pluginName, "<system-reminder>\nYour todo list, as it stands:\n"+lines.String()+"</system-reminder>"))
+		r.Messages = r.Messages.Append(llm.PluginText(pluginName, quote.Reminder("Your todo list, as it stands:"+lines.String())))
 	}
 	return next(ctx, r)
 }

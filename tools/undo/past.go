@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dsh/dsh/internal/clip"
+	"github.com/dsh/dsh/internal/quote"
 	"github.com/dsh/dsh/internal/retell"
 	"github.com/dsh/dsh/runtime/llm"
 	"github.com/dsh/dsh/runtime/session"
@@ -109,7 +110,7 @@ func (t *turn) heard(m llm.Message) {
 	case m.Source.Kind == "user" && t.task == "":
 		t.task = oneLine(llm.TextOf(m.Content))
 	case t.cause == "" || t.byPlugin && m.Source.Kind != "plugin": // a plugin may only have added context
-		t.cause, t.byPlugin = oneLine(strings.TrimPrefix(llm.TextOf(m.Content), "<system-reminder>")), m.Source.Kind == "plugin"
+		t.cause, t.byPlugin = oneLine(strings.TrimPrefix(llm.TextOf(m.Content), "<"+quote.ReminderTag+">")), m.Source.Kind == "plugin"
 	}
 }
 
@@ -130,7 +131,7 @@ func (t *turn) name(command string) {
 }
 
 func oneLine(text string) string {
-	return strings.Clone(clip.Short(strings.Join(strings.Fields(clip.Short(text, 1000)), " "), 100))
+	return clip.Line(text, 100)
 }
 
 // rewind takes all that tells of the turn out of the history, in one event. A

@@ -61,7 +61,7 @@ func (v *value) add(s websearch.Source, limit int) {
 
 // line keeps a page's words from passing for another row.
 func line(text string, limit int) string {
-	return clip.Short(strings.Join(strings.Fields(text), " "), limit)
+	return clip.Line(text, limit)
 }
 
 func (v value) Render() string {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
+	"github.com/dsh/dsh/internal/quote"
 	"github.com/dsh/dsh/runtime/llm"
 	"github.com/dsh/dsh/runtime/session"
 )
@@ -57,7 +57,7 @@ func (p *pass) checkpoint(summary string, carried []llm.Block) llm.Message {
 	if p.canSearch() {
 		text += " session_search finds anything that is left out."
 	}
-	text += "\n<compacted-summary>\n" + strings.ReplaceAll(summary, "</compacted-summary", `<\/compacted-summary`) + "\n</compacted-summary>"
+	text += "\n<compacted-summary>\n" + quote.Inside(summary, "compacted-summary") + "\n</compacted-summary>"
 	if len(carried) > 0 {
 		text += "\nThe user's latest request and remarks follow, word for word. What has been done about them is told above."
 	}

@@ -2,7 +2,6 @@ package external
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -48,11 +47,9 @@ func (p *process) reap() {
 
 // obituary says how a process that has exited came to its end.
 func (p *process) obituary() string {
-	text := fmt.Sprintf("exited with status %d", p.exit.Code)
+	text := p.exit.String()
 	if p.err != nil {
 		text = "was lost: " + p.err.Error()
-	} else if p.exit.Signal != "" {
-		text = "was ended by " + p.exit.Signal
 	}
 	if words := p.lastWords.String(); words != "" {
 		text += ":\n" + words

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/dsh/dsh/internal/quote"
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/kernel"
 	"github.com/dsh/dsh/runtime/llm"
@@ -93,9 +94,9 @@ func (c config) judge(ctx context.Context, step agent.Step, next kernel.Next[age
 			"stopped because the model made the same call to %s %d times in a row, with the same result", tools, length)}
 	}
 	if slices.Contains(c.Thresholds, length) {
-		step.Messages = append(slices.Clip(step.Messages), llm.PluginText(pluginName, fmt.Sprintf(
-			"<system-reminder>\nYou have made the same call to %s %d times in a row, with the same result. Try another way, or say what blocks you. "+
-				"To wait for something, loop inside one call. At %d the turn is stopped.\n</system-reminder>", tools, length, last)))
+		step.Messages = append(slices.Clip(step.Messages), llm.PluginText(pluginName, quote.Reminder(fmt.Sprintf(
+			"You have made the same call to %s %d times in a row, with the same result. Try another way, or say what blocks you. "+
+				"To wait for something, loop inside one call. At %d the turn is stopped.", tools, length, last))))
 	}
 	return next(ctx, step)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/dsh/dsh/internal/quote"
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/llm"
 	"github.com/dsh/dsh/runtime/session"
@@ -25,7 +26,7 @@ func (f forker) Start(ctx context.Context, d agent.Delegation) (agent.Subagent, 
 		return nil, err
 	}
 	h := log.Header()
-	if h, err = f.sessions.Fork(h.ID, length, session.Header{Origin: "subagent", DelegationDepth: h.DelegationDepth + 1}); err != nil {
+	if h, err = f.sessions.Fork(h.ID, length, session.Header{Origin: session.OriginSubagent, DelegationDepth: h.DelegationDepth + 1}); err != nil {
 		return nil, fmt.Errorf("cannot copy the session: %w", err)
 	}
 	d.Resume, d.Preset = h.ID, cmp.Or(d.Preset, log.Header().AgentPreset)
@@ -40,8 +41,8 @@ func (f forker) Start(ctx context.Context, d agent.Delegation) (agent.Subagent, 
 			err = cmp.Or(err, c.Inject(m))
 		}
 	}
-	err = cmp.Or(err, c.Inject(llm.PluginText(forkName, "<system-reminder>\nYou are now a subagent, with a copy of the conversation so far. "+
-		"The original goes on with it, and any goal or form of answer that was asked for is the original's. Do only the task that follows, and answer with its result.\n</system-reminder>")))
+	err = cmp.Or(err, c.Inject(llm.PluginText(forkName, quote.Reminder("You are now a subagent, with a copy of the conversation so far. "+
+		"The original goes on with it, and any goal or form of answer that was asked for is the original's. Do only the task that follows, and answer with its result."))))
 	if err != nil {
 		c.Close()
 		return nil, err

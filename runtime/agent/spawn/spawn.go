@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dsh/dsh/internal/quote"
 	"github.com/dsh/dsh/internal/structured"
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/kernel"
@@ -52,7 +53,7 @@ func (p *provider) start(ctx context.Context, d agent.Delegation) (_ *child, err
 			return nil, &llm.Failure{Code: tool.CodeInvalidArgs, Message: "cannot use the schema: " + err.Error()}
 		}
 	}
-	o := agent.Options{Parent: d.Parent, Preset: d.Preset, Route: over(d.Parent.Route(), d.Route)}
+	o := agent.Options{Parent: d.Parent, Preset: d.Preset, Route: d.Route.Or(d.Parent.Route())}
 	// A child that cannot reach a model should leave no session behind.
 	if _, err := p.models.Describe(ctx, d.Parent.Scope(), o.Route); err != nil {
 		return nil, err
@@ -71,14 +72,6 @@ func (p *provider) start(ctx context.Context, d agent.Delegation) (_ *child, err
 		return nil, err
 	}
 	return c, nil
-}
-
-// over lays the fields that are set over a route.
-func over(route, set llm.Config) llm.Config {
-	route.Provider, route.Model = cmp.Or(set.Provider, route.Provider), cmp.Or(set.Model, route.Model)
-	route.ReasoningEffort = cmp.Or(set.ReasoningEffort, route.ReasoningEffort)
-	route.Temperature, route.MaxTokens = cmp.Or(set.Temperature, route.Temperature), cmp.Or(set.MaxTokens, route.MaxTokens)
-	return route
 }
 
 // own returns the session to go on with. A parent that is a fork gets a copy, and leaves the child to the original.
@@ -115,8 +108,8 @@ func (c *child) Finish(ctx context.Context, prompt string) (agent.Answer, error)
 	if !started || !c.knows(prompt) {
 		return c.Ask(ctx, prompt)
 	}
-	return c.ask(ctx, llm.PluginText(providerName, "<system-reminder>\nYou were interrupted, and your answer has not been received. "+
-		"Go on with the task from where you were, without repeating what is done, and give the answer in full.\n</system-reminder>"))
+	return c.ask(ctx, llm.PluginText(providerName, quote.Reminder("You were interrupted, and your answer has not been received. "+
+		"Go on with the task from where you were, without repeating what is done, and give the answer in full.")))
 }
 
 // knows reports whether the model has seen a prompt, or will with the next step.

@@ -66,17 +66,13 @@ func (c config) check(ctx context.Context, s agent.Stopping) (*struct{}, error) 
 	} else if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	how := fmt.Sprint("exited with ", exit.Code)
-	if exit.Signal != "" {
-		how = "was ended by " + exit.Signal
-	}
 	alike := streaks.Of(s.Agent.Scope())
 	if alike.extend(log, output.String()) >= patience {
-		return nil, &llm.Failure{Code: agent.CodeLimit, Message: fmt.Sprintf("the --until command %s %d times alike, and the model called no tool in between: %s",
-			how, patience, clip.Tail(strings.TrimSpace(output.String()), 300))}
+		return nil, &llm.Failure{Code: agent.CodeLimit, Message: fmt.Sprintf("the --until command %s, %d times alike, and the model called no tool in between: %s",
+			exit, patience, clip.Tail(strings.TrimSpace(output.String()), 300))}
 	}
 	held, err := s.Agent.Urge(llm.PluginText("until", fmt.Sprintf(
-		"The user's check %s: %s\nThe task is done only when it passes. Fix the cause, not the check. Its output:\n%s", how, c.Command, &output)))
+		"The user's check %s: %s\nThe task is done only when it passes. Fix the cause, not the check. Its output:\n%s", exit, c.Command, &output)))
 	if held {
 		*alike = streak{} // others are at work
 	}

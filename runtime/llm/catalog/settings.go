@@ -147,7 +147,7 @@ func (t traits) check() error {
 	}
 	return cmp.Or(
 		wire.OneOf("api", t.API, "chat", "messages", "responses", "gemini"),
-		wire.OneOf("reasoningEffort", t.ReasoningEffort, "off", "low", "high", "max"),
+		wire.OneOf("reasoningEffort", t.ReasoningEffort, llm.Efforts()...),
 		t.Check(),
 	)
 }

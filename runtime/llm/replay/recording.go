@@ -40,7 +40,7 @@ func misshapen(e session.Event, want string) error {
 func record(name string, h session.Header, events iter.Seq2[session.Event, error]) (*recording, error) {
 	r := &recording{name: name, id: h.ID, portable: !filepath.IsAbs(h.Cwd)}
 	var inherited int64
-	if h.Origin == "subagent" {
+	if h.IsSubagent() {
 		inherited = h.SeedLength
 	}
 	var attempt []llm.Chunk

@@ -85,7 +85,7 @@ func (p *player) next(req llm.Request) ([]llm.Chunk, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	r := p.main
-	if asker.Origin == "subagent" {
+	if asker.IsSubagent() {
 		var err error
 		if r, err = p.childFor(req); err != nil {
 			return nil, err

@@ -98,7 +98,7 @@ func readDescendants(store *session.Registry, id string) (children []*recording,
 	})
 	family := map[string]bool{id: true}
 	for _, h := range headers {
-		if h.Origin == "subagent" && family[h.ParentSession] {
+		if h.IsSubagent() && family[h.ParentSession] {
 			r, err := readStored(store, h.ID)
 			if err != nil {
 				return nil, err

@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/dsh/dsh/internal/home"
+	"github.com/dsh/dsh/internal/quote"
 	"github.com/dsh/dsh/internal/saved"
 	"github.com/dsh/dsh/runtime/kernel"
 	"github.com/dsh/dsh/runtime/policy"
@@ -72,7 +73,7 @@ func (f file) read() (string, error) {
 	case !info.Mode().IsRegular() || info.Size() > maxBytes:
 		return "", fmt.Errorf("%s must be a regular file of at most 1 MiB", f)
 	case info.Mode().Perm()&0o077 != 0:
-		return "", fmt.Errorf("%s is open to other users; run: chmod 600 '%s'", f, strings.ReplaceAll(string(f), "'", `'\''`))
+		return "", fmt.Errorf("%s is open to other users; run: chmod 600 %s", f, quote.Shell(string(f)))
 	}
 	return saved.File(string(f), maxBytes)
 }

@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"github.com/dsh/dsh/internal/clip"
-	"github.com/dsh/dsh/internal/project"
+	"github.com/dsh/dsh/internal/quote"
 	"github.com/dsh/dsh/runtime/kernel"
 	"github.com/dsh/dsh/runtime/prompt"
 	"github.com/dsh/dsh/runtime/session"
@@ -123,5 +123,5 @@ func word(opening string, files []file) string {
 	for _, f := range files {
 		parts = append(parts, "Instructions from: "+f.path, f.text)
 	}
-	return project.Inside(strings.Join(parts, "\n\n"), "system-reminder")
+	return quote.Inside(strings.Join(parts, "\n\n"), quote.ReminderTag)
 }

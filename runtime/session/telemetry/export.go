@@ -45,7 +45,7 @@ func connect(s *kernel.Scope, address string, headers map[string]string) (_ trac
 	collector, _ := url.Parse(address) // it has been checked
 	e := &exporter{SpanExporter: client, life: life, warn: func(err error) {
 		why := strings.ReplaceAll(err.Error(), "failed to send to "+address+": ", "") // the path may hold a key
-		s.Warn(fmt.Errorf("cannot send traces to %s: %s", collector.Host, clip.Short(strings.Join(strings.Fields(why), " "), 200)))
+		s.Warn(fmt.Errorf("cannot send traces to %s: %s", collector.Host, clip.Line(why, 200)))
 	}}
 	provider := sdk.NewTracerProvider(sdk.WithBatcher(e), sdk.WithResource(self))
 	return provider.Tracer("dsh", trace.WithSchemaURL(schemaURL)), func() {

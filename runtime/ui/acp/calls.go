@@ -10,6 +10,7 @@ import (
 
 	"github.com/dsh/dsh/internal/clip"
 	"github.com/dsh/dsh/internal/visible"
+	"github.com/dsh/dsh/runtime/ui/internal/transcript"
 	"github.com/dsh/dsh/runtime/world"
 )
 
@@ -48,14 +49,8 @@ func describe(workspace, name string, arguments []byte) call {
 		return c // the result will say what is wrong with them
 	}
 	c.input = arguments
-	for _, key := range []string{"file_path", "pattern", "path", "command", "url", "query", "description", "code"} {
-		if text, _ := args[key].(string); text != "" {
-			first, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
-			if c.title += " " + visible.Line(clip.Short(first, 120)); rest != "" {
-				c.title += " …"
-			}
-			break
-		}
+	if subject := transcript.SubjectOf(arguments, workspace); subject != "" {
+		c.title += " " + visible.Line(clip.Short(subject, 120))
 	}
 	for _, key := range []string{"file_path", "path"} {
 		if file, _ := args[key].(string); file != "" && (c.kind == sdk.ToolKindRead || c.kind == sdk.ToolKindEdit) {

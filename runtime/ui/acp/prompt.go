@@ -11,6 +11,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/dsh/dsh/internal/picture"
+	"github.com/dsh/dsh/internal/quote"
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/llm"
 	"github.com/dsh/dsh/runtime/session"
@@ -160,10 +161,6 @@ func mention(uri string) string {
 
 // fenced keeps text from being read as Markdown, whatever it holds.
 func fenced(language, text string) string {
-	longest := 2
-	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '`' }) {
-		longest = max(longest, len(run))
-	}
-	fence := strings.Repeat("`", longest+1)
+	fence := quote.Fence(text)
 	return fence + language + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence
 }

@@ -43,7 +43,7 @@ func logged(ctx context.Context, a *agent.Agent) (sum agent.Spending, err error)
 	}
 	children := map[string][]string{}
 	for _, s := range stored {
-		if s.Origin == "subagent" {
+		if s.IsSubagent() {
 			children[s.ParentSession] = append(children[s.ParentSession], s.ID)
 		}
 	}

@@ -20,7 +20,7 @@ var ModelPlugin = kernel.Define("command-model", kernel.Inject(ui.Commands, llm.
 		ui.Command{Name: "model", Hint: "[PROVIDER/]NAME", Description: "Show or change the model", Run: model, Complete: routes},
 		ui.Command{
 			Name: "effort", Hint: "[LEVEL]", Description: "Show or change how hard the model thinks", Run: effort,
-			Complete: func(context.Context, *agent.Agent) []string { return efforts() },
+			Complete: func(context.Context, *agent.Agent) []string { return llm.Efforts() },
 		},
 		ui.Command{Name: "cost", Description: "Show the tokens and money spent", Run: cost},
 	)
@@ -82,13 +82,11 @@ func model(ctx context.Context, call ui.CommandCall) (string, error) {
 	return text, nil
 }
 
-func efforts() []string { return []string{"off", "low", "high", "max"} }
-
 func effort(_ context.Context, call ui.CommandCall) (string, error) {
 	route := call.Agent.Route()
 	if call.Input == "" {
 		return "The effort is " + cmp.Or(route.ReasoningEffort, "left to the provider") + ". It can be off, low, high or max.", nil
-	} else if !slices.Contains(efforts(), call.Input) {
+	} else if !slices.Contains(llm.Efforts(), call.Input) {
 		return "", fmt.Errorf("the effort must be off, low, high or max, not %q", call.Input)
 	}
 	route.ReasoningEffort = call.Input

@@ -76,7 +76,6 @@ func lastGood(log *session.Session) (p program, err error) {
 // stateRead names the parts of `state` that code may read before it has set them.
 // Code that uses the object as a whole, as by state[key], may read all.
 func stateRead(source string) (names []string, all bool) {
-	// A use, its name, and the rest of the line if it is assigned to.
 	uses := regexp.MustCompile(`(?:^|[^\w$.'"]|\.\.\.)state\b(?:\??\.([\w$]+))?`)
 	source = regexp.MustCompile(`(?m)^\s*//.*$`).ReplaceAllString(source, "")
 	set := map[string]bool{}

@@ -144,7 +144,7 @@ const offered = 10
 func (c sessions) earlier(a *agent.Agent) ([]session.Summary, error) {
 	list, err := c.List()
 	list = slices.DeleteFunc(list, func(s session.Summary) bool {
-		return s.ID == a.ID() || s.Place() != a.Session().Header().Place() || s.Kind != "" || s.Origin == "subagent" || s.Title == ""
+		return s.ID == a.ID() || s.Place() != a.Session().Header().Place() || s.Kind != "" || s.IsSubagent() || s.Title == ""
 	})
 	return list[:min(len(list), offered)], err
 }

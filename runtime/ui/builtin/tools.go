@@ -39,8 +39,7 @@ func tools(ctx context.Context, call ui.CommandCall) (string, error) {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, t := range tool.Service.From(scope).All(scope) {
-		about, _, _ := strings.Cut(strings.Join(strings.Fields(t.Description), " "), ". ")
-		fmt.Fprintf(table, "%s\t%s\n", t.Name, clip.Short(strings.TrimSuffix(about, "."), 120))
+		fmt.Fprintf(table, "%s\t%s\n", t.Name, strings.TrimSuffix(clip.Sentence(t.Description, 120), "."))
 	}
 	err := table.Flush()
 	return text.String(), err

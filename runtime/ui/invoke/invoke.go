@@ -114,8 +114,7 @@ func (f frontend) list(in ui.Invocation) error {
 	}
 	table := tabwriter.NewWriter(in.Stdout, 0, 0, 2, ' ', 0)
 	for _, e := range entries {
-		sentence, _, _ := strings.Cut(strings.Join(strings.Fields(e.Description), " "), ". ")
-		fmt.Fprintf(table, "%s\t%s\n", e.Name, visible.Line(clip.Short(strings.TrimSuffix(sentence, "."), 100)))
+		fmt.Fprintf(table, "%s\t%s\n", e.Name, visible.Line(strings.TrimSuffix(clip.Sentence(e.Description, 100), ".")))
 	}
 	return table.Flush()
 }

@@ -6,6 +6,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/dsh/dsh/internal/clip"
+	"github.com/dsh/dsh/internal/quote"
 	"github.com/dsh/dsh/runtime/tool"
 	"github.com/dsh/dsh/runtime/ui"
 	"github.com/dsh/dsh/runtime/ui/internal/editor"
@@ -66,7 +68,7 @@ func (r *repl) names(typed string) (words []editor.Word) {
 		return []editor.Word{{Text: "tools."}, {Text: "state"}, {Text: "agent("}, {Text: "await "}, {Text: "console.log("}}
 	}
 	for _, t := range tool.Service.From(r.scope).All(r.talk.Scope()) {
-		about, _, _ := strings.Cut(t.Description, ". ")
+		about := strings.TrimSuffix(clip.Sentence(t.Description, 120), ".")
 		words = append(words, editor.Word{Text: "tools." + t.Name + "(", About: about})
 	}
 	return append(words, editor.Word{Text: "tools.$describe(", About: "Show a tool's declaration"}, editor.Word{Text: "tools.$search(", About: "Find tools"})
@@ -109,7 +111,7 @@ func shellWord(path string) string {
 		return "~/" + shellWord(rest)
 	}
 	if strings.ContainsAny(path, " \t\n'\"`$\\;&|<>()*?[]{}#~!") {
-		return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+		return quote.Shell(path)
 	}
 	return path
 }

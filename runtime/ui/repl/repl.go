@@ -155,7 +155,7 @@ func (r *repl) listen() {
 	}
 	if r.screen.Live() {
 		session.Logged.On(r.scope, func(e session.Entry) {
-			if e.Session.Header().Origin == "subagent" && r.out.ShowChild(e) {
+			if e.Session.Header().IsSubagent() && r.out.ShowChild(e) {
 				r.mail.wake()
 			}
 		})

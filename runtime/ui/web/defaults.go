@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"sync"
 
 	"github.com/dsh/dsh/runtime/agent"
@@ -30,9 +29,6 @@ func (d *defaults) change(edit func(*agent.Options)) {
 // route returns the model of the next new agent.
 func (d *defaults) route(v kernel.View) llm.Config {
 	usual, _ := agent.DefaultRoute.Lookup(v)
-	chosen := d.get().Route
-	return llm.Config{
-		Provider: cmp.Or(chosen.Provider, usual.Provider), Model: cmp.Or(chosen.Model, usual.Model),
-		ReasoningEffort: cmp.Or(chosen.ReasoningEffort, usual.ReasoningEffort),
-	}
+	route := d.get().Route.Or(usual)
+	return llm.Config{Provider: route.Provider, Model: route.Model, ReasoningEffort: route.ReasoningEffort}
 }

@@ -21,7 +21,7 @@ type choice struct {
 func (c choice) over(ctx context.Context, v kernel.View, route llm.Config) (_ llm.Config, err error) {
 	models, name := llm.Service.From(v), strings.TrimSpace(c.Model)
 	route.ReasoningEffort = *cmp.Or(c.ReasoningEffort, &route.ReasoningEffort)
-	if !slices.Contains([]string{"", "off", "low", "high", "max"}, route.ReasoningEffort) {
+	if route.ReasoningEffort != "" && !slices.Contains(llm.Efforts(), route.ReasoningEffort) {
 		return route, invalid("the effort must be off, low, high or max, not %.40q", route.ReasoningEffort)
 	}
 	if c.Provider != "" {

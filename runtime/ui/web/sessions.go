@@ -46,7 +46,7 @@ func named(sessions *session.Registry, name string) (h session.Header, err error
 func (l library) childrenOf(parent string) ([]session.Summary, error) {
 	list, err := l.sessions.List()
 	return slices.DeleteFunc(append([]session.Summary{}, list...), func(s session.Summary) bool {
-		return s.Err != nil || (s.Origin == "subagent") != (parent != "") || parent != "" && s.ParentSession != parent
+		return s.Err != nil || s.IsSubagent() != (parent != "") || parent != "" && s.ParentSession != parent
 	}), err
 }
 

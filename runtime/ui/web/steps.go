@@ -2,7 +2,6 @@ package web
 
 import (
 	"net/http"
-	"strings"
 
 	"github.com/dsh/dsh/internal/clip"
 	"github.com/dsh/dsh/runtime/llm"
@@ -88,7 +87,7 @@ func (t *trajectory) within(s *step, e session.Event) {
 
 func (t *trajectory) answer(s *step, e session.Event, m llm.Message, usage *llm.Usage) {
 	s.ModelMs, s.Model, s.Usage = e.Time-s.Start, m.Source.Model, usage
-	s.Text = clip.Short(strings.Join(strings.Fields(clip.Head(llm.TextOf(m.Content), 400)), " "), 120)
+	s.Text = clip.Line(llm.TextOf(m.Content), 120)
 	for _, call := range m.ToolCalls() {
 		s.Calls = append(s.Calls, call.Name)
 	}

@@ -82,7 +82,7 @@ var Plugin = kernel.Define("world-e2b", remote.Needs, func(s *kernel.Scope, c co
 	}
 	way := &carrier{config: c, scope: s, client: newClient(), template: template}
 	agent.Started.On(s, func(start agent.Start) {
-		if log := start.Agent.Session(); start.Source == "resume" && log.Header().Origin != "subagent" && way.predates(log) {
+		if log := start.Agent.Session(); start.Source == "resume" && !log.Header().IsSubagent() && way.predates(log) {
 			s.Warn(fmt.Errorf("session %s goes on in a new sandbox from the template %s, which has none of its earlier changes", log.Header().ID, template))
 		}
 	})

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/dsh/dsh/internal/clip"
+	"github.com/dsh/dsh/internal/quote"
 	"github.com/dsh/dsh/internal/visible"
 )
 
@@ -117,10 +118,7 @@ func (e endpoint) foreign() error { return fmt.Errorf("%s does not answer as E2B
 
 // quote makes a server's words fit for a message.
 func (e endpoint) quote(text string) string {
-	if e.secret != "" {
-		text = strings.ReplaceAll(text, e.secret, "***")
-	}
-	return clip.Short(visible.Line(strings.TrimRight(strings.Join(strings.Fields(text), " "), ".")), 240)
+	return visible.Line(strings.TrimRight(clip.Line(quote.Without(text, e.secret), 240), "."))
 }
 
 // A watched body fails when the server falls silent. Time spent on a slow reader does not count.

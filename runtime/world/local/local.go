@@ -49,3 +49,7 @@ func (p processes) Start(ctx context.Context, c world.Command) (world.Process, e
 	}
 	return p.pool.Start(ctx, keeper.Cell{}, c)
 }
+
+var _ world.SupervisedSubprocess = processes{}
+
+func (p processes) Lingers() bool { return p.pool.Lingers() }

@@ -57,6 +57,10 @@ func (b *sandbox) start(ctx context.Context, policy policy, c world.Command, pla
 	return p, nil
 }
 
+var _ world.SupervisedSubprocess = (*sandbox)(nil)
+
+func (b *sandbox) Lingers() bool { return b.pool.Lingers() }
+
 type process struct {
 	world.Process
 	policy         policy

@@ -2,10 +2,7 @@ package background
 
 import (
 	"fmt"
-	"strings"
 	"time"
-
-	"github.com/dsh/dsh/internal/clip"
 )
 
 // A Record is what the log and the model are told of a process.
@@ -30,10 +27,6 @@ const (
 )
 
 const maxLabel = 100
-
-func oneLine(text string) string {
-	return clip.Short(strings.Join(strings.Fields(clip.Head(text, 4*maxLabel)), " "), maxLabel)
-}
 
 // Active reports whether the process has yet to end.
 func (r Record) Active() bool { return r.Status == Running || r.Status == Stopping }

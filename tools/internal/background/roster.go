@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dsh/dsh/internal/clip"
+	"github.com/dsh/dsh/internal/quote"
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/kernel"
 	"github.com/dsh/dsh/runtime/llm"
@@ -135,7 +137,7 @@ func (r *Roster[T]) Converses() bool { return r.Agent.Session().Header().Kind ==
 
 // Notice returns a message to the model about its processes.
 func (r *Roster[T]) Notice(text string) llm.Message {
-	return llm.PluginText(r.sort.Noun, "<system-reminder>\n"+text+"\n</system-reminder>")
+	return llm.PluginText(r.sort.Noun, quote.Reminder(text))
 }
 
 func (r *Roster[T]) restore() error {
@@ -203,7 +205,7 @@ func (r *Roster[T]) Start(ctx context.Context, call *tool.Call, plugin *kernel.S
 		return nil, err
 	}
 	r.count++
-	e.record = Record{ID: fmt.Sprint(r.sort.Kind, "-", r.count), Kind: r.sort.Kind, Label: oneLine(t.Label), Status: Running, StartedAt: time.Now().UnixMilli()}
+	e.record = Record{ID: fmt.Sprint(r.sort.Kind, "-", r.count), Kind: r.sort.Kind, Label: clip.Line(t.Label, maxLabel), Status: Running, StartedAt: time.Now().UnixMilli()}
 	if err = r.sort.Logged.Append(call.Session, e.record); err != nil {
 		e.Process.Kill(err)
 	}
@@ -252,6 +254,6 @@ func (e *Entry[T]) Stop(reason string) bool {
 		return false
 	}
 	e.record.Status = Stopping
-	e.Process.Kill(request(cmp.Or(oneLine(reason), "you stopped it")))
+	e.Process.Kill(request(cmp.Or(clip.Line(reason, maxLabel), "you stopped it")))
 	return true
 }

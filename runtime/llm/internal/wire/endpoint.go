@@ -14,6 +14,7 @@ import (
 	"unicode"
 
 	"github.com/dsh/dsh/internal/clip"
+	"github.com/dsh/dsh/internal/quote"
 	"github.com/dsh/dsh/runtime/llm"
 	"github.com/dsh/dsh/runtime/llm/internal/sse"
 	"github.com/dsh/dsh/runtime/policy"
@@ -86,10 +87,7 @@ func (e Endpoint) Quote(text string) string {
 		}
 		return r
 	}, text)
-	for _, secret := range e.secrets() {
-		text = strings.NewReplacer(secret, "***", url.QueryEscape(secret), "***", strings.ReplaceAll(secret, "/", `\/`), "***").Replace(text)
-	}
-	return clip.Short(strings.TrimRight(strings.Join(strings.Fields(text), " "), "."), 240)
+	return strings.TrimRight(clip.Line(quote.Without(text, e.secrets()...), 240), ".")
 }
 
 // secrets returns the longest first, since one may hold another.

@@ -34,7 +34,7 @@ func Approve(ctx context.Context, out io.Writer, read ReadLine, r policy.Request
 // Approval returns painted rows that show exactly what a call would do, and the choices.
 func Approval(r policy.Request, width int) []string {
 	call := oneLine(r.ToolName)
-	if r.Session != nil && r.Session.Header().Origin == "subagent" {
+	if r.Session != nil && r.Session.Header().IsSubagent() {
 		call = "A subagent's " + call
 	}
 	rows := cells.Wrap([]cells.Span{{Style: cells.Bold.And(cells.Yellow), Text: call + " needs your approval: "}, {Text: oneLine(r.Reason)}}, width)

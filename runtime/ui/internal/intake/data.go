@@ -17,6 +17,7 @@ import (
 	"github.com/dsh/dsh/internal/clip"
 	"github.com/dsh/dsh/internal/patient"
 	"github.com/dsh/dsh/internal/picture"
+	"github.com/dsh/dsh/internal/quote"
 	"github.com/dsh/dsh/internal/saved"
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/code"
@@ -245,7 +246,7 @@ func (d *Data) describe() string {
 	if !utf8.ValidString(shown) {
 		text, shown = text+" (Bytes that are not UTF-8 are shown as \uFFFD.)", strings.ToValidUTF8(shown, "\uFFFD")
 	}
-	fence := fenceFor(shown)
+	fence := quote.Fence(shown)
 	return text + "\n" + fence + "\n" + strings.TrimSuffix(shown, "\n") + "\n" + fence
 }
 
@@ -258,13 +259,4 @@ func sample(text string) string {
 		lines.WriteString(clip.Short(line, sampleLineBytes) + "\n")
 	}
 	return lines.String()
-}
-
-// fenceFor returns a fence that nothing in the text can close.
-func fenceFor(text string) string {
-	longest := 2
-	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '`' }) {
-		longest = max(longest, len(run))
-	}
-	return strings.Repeat("`", longest+1)
 }

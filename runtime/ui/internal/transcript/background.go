@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dsh/dsh/internal/quote"
 	"github.com/dsh/dsh/runtime/llm"
 	"github.com/dsh/dsh/runtime/session"
 	"github.com/dsh/dsh/runtime/ui/internal/cells"
@@ -63,7 +64,7 @@ func (p *Printer) childRows() (rows []string) {
 // told shows a message that the person did not type, if the reply would come out of
 // nowhere without it: a report, a job's end, a goal's round, or what a plugin said to open a turn.
 func (p *Printer) told(m llm.Message) {
-	line, _, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(llm.TextOf(m.Content), "<system-reminder>")), "\n")
+	line, _, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(llm.TextOf(m.Content), "<"+quote.ReminderTag+">")), "\n")
 	switch kind := m.Source.Kind; {
 	case m.Source.Plugin == "until":
 		p.note(Calls, cells.Red, firstLine(line))

@@ -19,6 +19,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/dsh/dsh/internal/clip"
+	"github.com/dsh/dsh/internal/quote"
 	"github.com/dsh/dsh/internal/version"
 	"github.com/dsh/dsh/internal/visible"
 	"github.com/dsh/dsh/internal/weburl"
@@ -128,7 +129,7 @@ func (e Endpoint) refusal(response *http.Response, body []byte) *Refusal {
 
 // Quote makes a server's words fit for a message: one short line without secrets.
 func (e Endpoint) Quote(text string) string {
-	return visible.Line(strings.Join(strings.Fields(clip.Short(e.blank(text), 240)), " "))
+	return visible.Line(clip.Line(e.blank(text), 240))
 }
 
 // blank takes out any secret that a server repeats.
@@ -140,10 +141,6 @@ func (e Endpoint) blank(text string) string {
 			secrets = append(secrets, strings.TrimPrefix(value, "Bearer "))
 		}
 	}
-	for _, secret := range secrets {
-		if len(secret) >= 8 { // to blank a short word wherever it occurs would garble the results
-			text = strings.NewReplacer(secret, "***", url.QueryEscape(secret), "***", strings.ReplaceAll(secret, "/", `\/`), "***").Replace(text)
-		}
-	}
-	return text
+	// To blank a short word wherever it occurs would garble the results.
+	return quote.Without(text, slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < 8 })...)
 }
