@@ -53,7 +53,7 @@ func TestWebSearchTakesTheProviderThatIsSetUp(t *testing.T) {
 	// The model's key goes to the model's server.
 	u.env = append(u.env, "DEEPSEEK_API_KEY="+mockmodel.Key, "DEEPSEEK_BASE_URL="+server.URL+"/gateway/v1")
 	holds(t, search(0), `{"sources":[{"url":"https://a.example/","title":"From DeepSeek"}],"truncated":false}`)
-	u.write("brave.yml", "- {id: web-search, config: {searchProvider: brave}}")
+	u.write("brave.yml", "- {id: web, config: {searchProvider: brave}}")
 	holds(t, search(1, "--patch", "brave.yml"), "dsh login brave")
 
 	_, stderr := u.run(2, "login", "searxng")

@@ -230,7 +230,7 @@ func TestWebSaysWhyItCannotStart(t *testing.T) {
 	u := newUser(t, mockmodel.Options{})
 	s := u.serve()
 	u.write("broken.tsx", "export default () => <p>;")
-	u.write("unknown.yml", "- {id: web-page, config: {without: [trajectry]}}")
+	u.write("unknown.yml", "- {id: webserver-page, config: {without: [trajectry]}}")
 	for says, args := range map[string][]string{
 		"is in use; choose another": {"--port", strings.TrimPrefix(s.origin, "http://127.0.0.1:")},
 		"from 0 to 65535":           {"--port", "70000"},

@@ -8,7 +8,7 @@ import (
 )
 
 type webService struct {
-	RegisterSearchProvider func(searchProvider) (func(), error) `json:"registerSearchProvider" args:"provider" doc:"Offers web_search a provider, which is used unless the row web-search names another."`
+	RegisterSearchProvider func(searchProvider) (func(), error) `json:"registerSearchProvider" args:"provider" doc:"Offers web_search a provider, which is used unless the row web names another."`
 }
 
 type searchProvider struct {

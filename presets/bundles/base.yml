@@ -24,7 +24,7 @@
       config: {provider: deepseek, model: deepseek-flash}
 
     # Web search
-    - {id: web-search, name: web-search}
+    - {id: web, name: web-search}
     - {id: web-search-searxng, name: web-search-searxng}
     - {id: web-search-brave, name: web-search-brave}
     - {id: web-search-deepseek, name: web-search-deepseek}

@@ -2,13 +2,13 @@
 - {id: approval-terminal, disabled: true}
 - insert:
     # The server, and what it serves
-    - {id: web, name: frontend-web}
-    - {id: web-sessions, name: web-sessions}
-    - {id: web-events, name: web-events}
-    - {id: web-agents, name: web-agents}
-    - {id: web-questions, name: web-questions}
-    - {id: web-settings, name: web-settings}
-    - {id: web-page, name: web-page}
+    - {id: webserver, name: frontend-web}
+    - {id: webserver-sessions, name: webserver-sessions}
+    - {id: webserver-events, name: webserver-events}
+    - {id: webserver-agents, name: webserver-agents}
+    - {id: webserver-questions, name: webserver-questions}
+    - {id: webserver-settings, name: webserver-settings}
+    - {id: webserver-page, name: webserver-page}
 
     # Slash commands
     - {id: shared-programs, name: shared-programs}

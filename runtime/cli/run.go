@@ -43,9 +43,6 @@ func (a *app) runCommand() *cobra.Command {
 			for _, when := range a.flags.deny {
 				how.Limits = append(how.Limits, "--deny "+strconv.Quote(when))
 			}
-			for _, when := range a.flags.ask {
-				how.Limits = append(how.Limits, "--ask "+strconv.Quote(when))
-			}
 			in.Script = how
 			return a.launch(cmd.Context(), cmp.Or(a.flags.profile, cmd.Annotations[ownProfile]), in)
 		},

@@ -6,7 +6,7 @@ import (
 	"github.com/dsh/dsh/runtime/compose"
 )
 
-const webRow = "web"
+const webRow = "webserver"
 
 func (a *app) webCommand() *cobra.Command {
 	cmd := a.serving("", &cobra.Command{

@@ -101,7 +101,7 @@ func (r *Registry) Choose(v kernel.View) (Provider, error) {
 	case len(all) == 0:
 		return Provider{}, errors.New("no search provider is mounted; enable a row such as web-search-brave")
 	case len(needs) == 0:
-		return Provider{}, fmt.Errorf("the row web-search names the unknown searchProvider %q%s", r.chosen,
+		return Provider{}, fmt.Errorf("the row web names the unknown searchProvider %q%s", r.chosen,
 			cmp.Or(suggest.Hint(r.chosen, names), "; there are "+strings.Join(names, ", ")))
 	}
 	return Provider{}, fmt.Errorf("search is not set up. The user can do that: %s", strings.Join(needs, "; "))

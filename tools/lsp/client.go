@@ -50,7 +50,7 @@ func launch(owner *kernel.Scope, v kernel.View, s server, at place) (*client, er
 	c.life, c.stop = context.WithCancelCause(world.WithWorkspace(owner.Context(), at.workspace))
 	if at.narrowed {
 		c.life = world.Narrow(c.life)
-		c.advice = " For now it may write nothing, not even a cache, unless the user sets trustReadOnly in the row tool-lsp."
+		c.advice = " For now it may write nothing, not even a cache, unless the user sets keepRightsInPlanMode in the row tool-lsp."
 	}
 	stdin, toStdin := io.Pipe()
 	fromStdout, stdout := io.Pipe()

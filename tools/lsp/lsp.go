@@ -23,8 +23,8 @@ type config struct {
 	TimeoutMs int `json:"timeoutMs"`
 	// IdleMs is how long a server is kept after its last call.
 	IdleMs int `json:"idleMs"`
-	// TrustReadOnly believes that servers change nothing but their caches. In plan mode they then keep the rights of the run.
-	TrustReadOnly bool `json:"trustReadOnly"`
+	// KeepRightsInPlanMode believes that servers change nothing but their caches. In plan mode they then keep the rights of the run.
+	KeepRightsInPlanMode bool `json:"keepRightsInPlanMode"`
 }
 
 type server struct {

@@ -180,7 +180,7 @@ func TestAMissingServerSaysHowToInstallIt(t *testing.T) {
 }
 
 func TestANarrowedCallGetsNoWiderServerUnlessItIsTrusted(t *testing.T) {
-	for settings, refused := range map[string]bool{"": true, `, "trustReadOnly": true`: false} {
+	for settings, refused := range map[string]bool{"": true, `, "keepRightsInPlanMode": true`: false} {
 		f := boot(t, settings)
 		f.pid()
 		if err := f.Execute(world.Narrow(t.Context()), &tool.Call{Name: "lsp", Arguments: json.RawMessage(about("hover"))}).Error; (err != nil) != refused {

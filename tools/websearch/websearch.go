@@ -19,7 +19,7 @@ const (
 	maxQueries, maxQueryChars = 4, 400
 
 	codeUnavailable = "WEB_PROVIDER_UNAVAILABLE"
-	codeFailed      = "WEB_PROVIDER_ERROR"
+	codeFailed      = "WEB_PROVIDER_FAILED"
 )
 
 type config struct {

@@ -87,8 +87,8 @@ func TestBrave(t *testing.T) {
 	})
 	f.gives(f.search("a&b=c"), "Sources:\n- [Q & A](https://a.example/) — It's here (2026-04-12T14:22:41)\n- [B](https://b.example/)")
 	f.gives(f.search("nothing"), "No sources found.")
-	f.fails(f.search(strings.Repeat("a ", 51)), "WEB_PROVIDER_ERROR", "at most 50 words")
-	if f.fails(f.search("spent"), "WEB_PROVIDER_ERROR", "HTTP 429 (The quota is used up.)"); requests.Load() != 4 {
+	f.fails(f.search(strings.Repeat("a ", 51)), "WEB_PROVIDER_FAILED", "at most 50 words")
+	if f.fails(f.search("spent"), "WEB_PROVIDER_FAILED", "HTTP 429 (The quota is used up.)"); requests.Load() != 4 {
 		t.Errorf("there were %d requests", requests.Load())
 	}
 }
@@ -108,8 +108,8 @@ func TestSearXNG(t *testing.T) {
 	})
 	f.gives(f.search("css !important"), "old\nnew\n\nSources:\n- [A](https://a.example/) — first")
 	f.gives(f.search("nothing"), "No sources found.")
-	f.fails(f.search("blocked"), "WEB_PROVIDER_ERROR", "google CAPTCHA")
-	f.fails(f.search("no json"), "WEB_PROVIDER_ERROR", "search.formats")
+	f.fails(f.search("blocked"), "WEB_PROVIDER_FAILED", "google CAPTCHA")
+	f.fails(f.search("no json"), "WEB_PROVIDER_FAILED", "search.formats")
 }
 
 func TestDeepSeek(t *testing.T) {
@@ -131,10 +131,10 @@ func TestDeepSeek(t *testing.T) {
 		}
 	})
 	f.gives(f.search("go"), "Sources:\n- [A](https://a.example/) — long (2026-06-01T00:00:00+00:00)\n- [https://b.example/](https://b.example/) — short")
-	f.fails(f.search("gateway"), "WEB_PROVIDER_ERROR", "a gateway may have no search")
-	f.fails(f.search("unpaid"), "WEB_PROVIDER_ERROR", "HTTP 402 (Insufficient Balance)")
+	f.fails(f.search("gateway"), "WEB_PROVIDER_FAILED", "a gateway may have no search")
+	f.fails(f.search("unpaid"), "WEB_PROVIDER_FAILED", "HTTP 402 (Insufficient Balance)")
 	f.gives(f.search(strings.Repeat("字", 128)), "No sources found.")
-	f.fails(f.search(strings.Repeat("字", 129)), "WEB_PROVIDER_ERROR", "at most 128 characters")
+	f.fails(f.search(strings.Repeat("字", 129)), "WEB_PROVIDER_FAILED", "at most 128 characters")
 }
 
 func TestServersThatFail(t *testing.T) {
@@ -152,13 +152,13 @@ func TestServersThatFail(t *testing.T) {
 			"which is not followed":   http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect).ServeHTTP,
 		} {
 			f := setup(t, provider, "", serve)
-			f.fails(f.search("q"), "WEB_PROVIDER_ERROR", words)
+			f.fails(f.search("q"), "WEB_PROVIDER_FAILED", words)
 		}
 		f := setup(t, provider, `"timeoutMs": 50`, func(_ http.ResponseWriter, r *http.Request) {
 			_, _ = io.Copy(io.Discard, r.Body)
 			<-r.Context().Done()
 		})
-		f.fails(f.search("q"), "WEB_PROVIDER_ERROR", provider+" did not answer within 50ms")
+		f.fails(f.search("q"), "WEB_PROVIDER_FAILED", provider+" did not answer within 50ms")
 	}
 }
 

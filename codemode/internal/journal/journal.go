@@ -2,7 +2,7 @@
 // another run can be taken through the same past. A program is deterministic but
 // for four things, and each has an event:
 //
-//	code/begin   the seed of its random numbers
+//	code/start   the seed of its random numbers
 //	code/answer  the whole value or error of a call, by the call's number
 //	code/input   what it read of its input, in the same pieces
 //	code/tape    the order in which calls settled and timers fired, and each reading of the clock
@@ -28,7 +28,7 @@ import (
 const inlineBytes = 16 << 10
 
 var (
-	began    = session.NewKind[Origin]("code/begin")
+	began    = session.NewKind[Origin]("code/start")
 	answered = session.NewKind[answer]("code/answer")
 	lookedUp = session.NewKind[lookup]("code/lookup")
 	taped    = session.NewKind[tapePart]("code/tape")

@@ -26,17 +26,17 @@ type fallbackConfig struct {
 	Attempts int `json:"attempts"`
 	// MaxWait is the longest wait that a provider may ask for and still be waited for.
 	MaxWait time.Duration `json:"maxWait"`
-	// Rest is how long a model that has failed is then left alone, by every agent.
-	Rest time.Duration `json:"rest"`
+	// Cooldown is how long a model that has failed is then left alone, by every agent.
+	Cooldown time.Duration `json:"cooldown"`
 }
 
 func (c *fallbackConfig) Defaults() {
-	c.Attempts, c.MaxWait, c.Rest = 3, 30*time.Second, 5*time.Minute
+	c.Attempts, c.MaxWait, c.Cooldown = 3, 30*time.Second, 5*time.Minute
 }
 
 func (c *fallbackConfig) Validate() error {
-	if c.Attempts < 1 || c.MaxWait < 0 || c.Rest < 0 {
-		return errors.New("attempts must be 1 or more, and maxWait and rest 0 or more")
+	if c.Attempts < 1 || c.MaxWait < 0 || c.Cooldown < 0 {
+		return errors.New("attempts must be 1 or more, and maxWait and cooldown 0 or more")
 	}
 	for _, spare := range c.spares() {
 		if provider, model, _ := strings.Cut(spare, "/"); provider == "" || model == "" {
@@ -101,7 +101,7 @@ func (f *fallback) resting(name string) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	since, ok := f.down[name]
-	return ok && time.Since(since) < f.Rest
+	return ok && time.Since(since) < f.Cooldown
 }
 
 // check tells of a fallback that would not work before the outage, and not during it.

@@ -27,7 +27,7 @@ func TestFallback(t *testing.T) {
 	}{
 		"a blip is only retried":            {spare, outage(2), "test test test test"},
 		"an outage lasts":                   {spare, outage(3), "test test test spare spare"},
-		"the first model is tried again":    {spare + `, "rest": 0`, outage(3), "test test test spare test"},
+		"the first model is tried again":    {spare + `, "cooldown": 0`, outage(3), "test test test spare test"},
 		"a long wait is not waited for":     {spare, []rig.Reply{fail(llm.CodeRateLimit, 60_000)}, "test spare spare"},
 		"the retries may end first":         {spare + `, "attempts": 99`, outage(6), "test test test test test test spare spare"},
 		"the fallback has its own retries":  {spare + `, "attempts": 2`, outage(7), "test test spare spare spare spare spare spare spare"},

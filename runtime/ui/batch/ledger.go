@@ -17,7 +17,7 @@ var (
 	jobDefined    = session.NewKind[definition]("map/job")
 	itemStarted   = session.NewKind[attempt]("map/item-start")
 	itemFailed    = session.NewKind[attempt]("map/item-failed")
-	itemSucceeded = session.NewKind[success]("map/item")
+	itemSucceeded = session.NewKind[success]("map/item-done")
 )
 
 // A definition is all that decides whether an earlier result answers a line. The

@@ -53,7 +53,7 @@ type manifest struct {
 }
 
 // PagePlugin serves the page, and the user's UI plugins.
-var PagePlugin = kernel.Define("web-page", kernel.Inject(Routes), func(s *kernel.Scope, c pageConfig) error {
+var PagePlugin = kernel.Define("webserver-page", kernel.Inject(Routes), func(s *kernel.Scope, c pageConfig) error {
 	router, edition := Routes.From(s), rand.Text()
 	compose.Reloaded.On(s, func(compose.Report) { router.Changed() })
 	return errors.Join(

@@ -17,7 +17,7 @@ import (
 )
 
 // QuestionsPlugin holds what waits for a person. It waits whether or not a tab is open, and the first answer counts.
-var QuestionsPlugin = kernel.Define("web-questions", kernel.Inject(Routes, agent.Service), func(s *kernel.Scope, _ struct{}) error {
+var QuestionsPlugin = kernel.Define("webserver-questions", kernel.Inject(Routes, agent.Service), func(s *kernel.Scope, _ struct{}) error {
 	b := &board{router: Routes.From(s), agents: agent.Service.From(s)}
 	policy.Approval.On(s, b.approve)
 	listen := func(a *agent.Agent) { // on its own scope, since a question does not say whose it is

@@ -15,7 +15,7 @@ import (
 )
 
 // SessionsPlugin serves what is stored. It opens no session, so it can show those that another dsh is writing.
-var SessionsPlugin = kernel.Define("web-sessions", kernel.Inject(Routes, session.Service, llm.Service), func(s *kernel.Scope, _ struct{}) error {
+var SessionsPlugin = kernel.Define("webserver-sessions", kernel.Inject(Routes, session.Service, llm.Service), func(s *kernel.Scope, _ struct{}) error {
 	l := library{s, session.Service.From(s)}
 	return handleAll(s, map[string]http.Handler{
 		"GET /api/sessions":                         answer(l.list),

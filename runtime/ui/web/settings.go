@@ -18,7 +18,7 @@ import (
 )
 
 // SettingsPlugin serves the model, the keys and the plugin tree.
-var SettingsPlugin = kernel.Define("web-settings", kernel.Inject(Routes, agent.Service, llm.Service, compose.Service), func(s *kernel.Scope, _ struct{}) error {
+var SettingsPlugin = kernel.Define("webserver-settings", kernel.Inject(Routes, agent.Service, llm.Service, compose.Service), func(s *kernel.Scope, _ struct{}) error {
 	p := &panel{scope: s, router: Routes.From(s), models: llm.Service.From(s), tree: compose.Service.From(s)}
 	kernel.Warning.On(s, p.warned)
 	return errors.Join(p.router.Publish(s, "settings", p.settings), p.router.Publish(s, "warnings", p.recentWarnings), handleAll(s, map[string]http.Handler{

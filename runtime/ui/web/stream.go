@@ -23,7 +23,7 @@ const (
 
 // EventsPlugin serves the topics and one session's events as a single stream,
 // since a browser has only six connections to a server for all of its tabs.
-var EventsPlugin = kernel.Define("web-events", kernel.Inject(Routes, session.Service), func(s *kernel.Scope, _ struct{}) error {
+var EventsPlugin = kernel.Define("webserver-events", kernel.Inject(Routes, session.Service), func(s *kernel.Scope, _ struct{}) error {
 	b := broadcaster{s, Routes.From(s), session.Service.From(s), &recent{logs: map[string]*window{}}}
 	session.Created.On(s, b.recent.opened)
 	session.Logged.On(s, func(e session.Entry) { b.recent.add(e); b.router.Changed() })
