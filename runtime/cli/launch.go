@@ -5,6 +5,8 @@ import (
 	"context"
 	"os"
 
+	"github.com/spf13/cobra"
+
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/kernel"
 	"github.com/dsh/dsh/runtime/ui"
@@ -51,4 +53,18 @@ func runBounded(ctx context.Context, root *kernel.Scope, frontend ui.Frontend, i
 		return cmp.Or(context.Cause(ctx), err)
 	}
 	return nil
+}
+
+// serving completes a command that serves others, with the
+// profile of its own name and sessions of that kind.
+func (a *app) serving(kind string, cmd *cobra.Command) *cobra.Command {
+	cmd.Annotations = map[string]string{ownProfile: cmd.Name()}
+	a.flags.run.offer(cmd, "file", "no-stdin", "output", "schema", "quiet", "until") // which leaves the budgets
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return usagef("%s is a server and takes no arguments; see %[1]s --help", cmd.CommandPath())
+		}
+		return a.launch(cmd.Context(), cmp.Or(a.flags.profile, cmd.Name()), ui.Invocation{Agent: agent.Options{Kind: kind}})
+	}
+	return cmd
 }

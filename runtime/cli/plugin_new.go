@@ -12,6 +12,7 @@ import (
 
 	"github.com/dsh/dsh/internal/home"
 	"github.com/dsh/dsh/internal/visible"
+	"github.com/dsh/dsh/runtime/cli/internal/bundles"
 	"github.com/dsh/dsh/runtime/compose"
 	"github.com/dsh/dsh/runtime/kernel"
 	"github.com/dsh/dsh/runtime/ui"
@@ -53,7 +54,7 @@ func (a *app) pluginNewCommand() *cobra.Command {
 		Args:  operands(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			dir, name := filepath.Split(strings.TrimSuffix(args[0], ".ts"))
-			if !isSlug(name, "_-") || len(name) > 48 {
+			if !bundles.IsSlug(name, "_-") || len(name) > 48 {
 				return usagef("a plugin's name is up to 48 letters, digits, - and _, as in: dsh plugin new audit")
 			}
 			mounted := dir == ""
@@ -68,7 +69,7 @@ func (a *app) pluginNewCommand() *cobra.Command {
 				return err
 			}
 			// The prefix keeps a plugin called "bash" from clashing with that tool.
-			if err := create(path, fmt.Sprintf(starter, "hello_"+strings.ReplaceAll(name, "-", "_"))); err != nil {
+			if err := bundles.Create(path, fmt.Sprintf(starter, "hello_"+strings.ReplaceAll(name, "-", "_"))); err != nil {
 				return err
 			}
 			if !mounted {
@@ -110,7 +111,7 @@ func (a *app) writeTypes(dir string) (written []string, err error) {
 	if err := os.WriteFile(types, []byte(text), 0o666); err != nil {
 		return nil, err
 	}
-	if err := create(config, tsconfig); errors.Is(err, fs.ErrExist) {
+	if err := bundles.Create(config, tsconfig); errors.Is(err, fs.ErrExist) {
 		return []string{types}, nil
 	} else if err != nil {
 		return nil, err
@@ -151,28 +152,4 @@ func (a *app) declarations() (text string, err error) {
 	}
 	warn(fmt.Errorf("the types declare only the shipped tools, because the profile does not boot: %w", problem))
 	return text, nil
-}
-
-// create writes a file that must not exist yet.
-func create(path, text string) error {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = f.WriteString(text)
-	if err = errors.Join(err, f.Close()); err != nil {
-		os.Remove(path)
-	}
-	return err
-}
-
-// isSlug reports whether a name is ASCII letters and digits, with marks only after the first.
-func isSlug(name, marks string) bool {
-	for i, r := range name {
-		plain := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
-		if !plain && (i == 0 || !strings.ContainsRune(marks, r)) {
-			return false
-		}
-	}
-	return name != ""
 }

@@ -1,4 +1,5 @@
-// Package status keeps a line of live progress at the foot of a terminal.
+// Package status says how an agent is getting on, as in the line of live progress
+// at the foot of a terminal.
 package status
 
 import (
@@ -11,7 +12,6 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/kernel"
 	"github.com/dsh/dsh/runtime/policy"
 	"github.com/dsh/dsh/runtime/ui"
@@ -108,36 +108,6 @@ func (l *Line) draw(text string) {
 		l.drawn = true
 		fmt.Fprint(l.stderr, "\r", text, "\x1b[K")
 	}
-}
-
-// Spent returns what an agent and its descendants have spent, if the profile counts it.
-func Spent(a *agent.Agent) agent.Spending {
-	if budget, ok := agent.Budgets.Lookup(a.Scope()); ok {
-		return budget.Spent(a)
-	}
-	return agent.Spending{}
-}
-
-// Cost words spending in dollars or, if there is no price, in tokens.
-func Cost(s agent.Spending) string {
-	switch cost, known := s.Cost(); {
-	case known && cost < 1:
-		return fmt.Sprintf("$%.4f", cost)
-	case known:
-		return fmt.Sprintf("$%.2f", cost)
-	}
-	return Count(s.Usage.Total()) + " tokens"
-}
-
-// Count words a number in a few characters.
-func Count(n int) string {
-	switch {
-	case n < 1000:
-		return fmt.Sprint(n)
-	case n < 1e6:
-		return fmt.Sprintf("%.1fk", float64(n)/1e3)
-	}
-	return fmt.Sprintf("%.2fM", float64(n)/1e6)
 }
 
 // Spinner returns one frame of a spinner.

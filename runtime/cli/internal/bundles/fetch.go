@@ -1,4 +1,4 @@
-package cli
+package bundles
 
 import (
 	"archive/tar"

@@ -1,4 +1,4 @@
-package cli
+package bundles
 
 import (
 	"errors"
@@ -81,7 +81,7 @@ func (t *transaction) write(path, text string) error {
 	if text == "" {
 		return t.rename(path, earlier)
 	}
-	if err := create(later, text); err != nil {
+	if err := Create(later, text); err != nil {
 		return err
 	}
 	info, err := os.Stat(path)
@@ -94,4 +94,17 @@ func (t *transaction) write(path, text string) error {
 	}
 	t.undo = append(t.undo, func() error { return os.Rename(earlier, path) })
 	return os.Rename(later, path)
+}
+
+// Create writes a file that must not exist yet.
+func Create(path, text string) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteString(text)
+	if err = errors.Join(err, f.Close()); err != nil {
+		os.Remove(path)
+	}
+	return err
 }

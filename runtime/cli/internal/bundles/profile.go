@@ -1,4 +1,4 @@
-package cli
+package bundles
 
 import (
 	"errors"
@@ -34,13 +34,13 @@ type profileFile struct {
 }
 
 // readProfiles returns the profiles that add and remove act on.
-func (a *app) readProfiles() (profiles []*profileFile, err error) {
+func (s Shelf) readProfiles() (profiles []*profileFile, err error) {
 	names := []string{"repl", "headless"}
-	if a.flags.profile != "" {
-		names = []string{a.flags.profile}
+	if s.Profile != "" {
+		names = []string{s.Profile}
 	}
 	for _, name := range names {
-		p, err := a.readProfile(name)
+		p, err := s.readProfile(name)
 		if err != nil {
 			return nil, err
 		}
@@ -56,16 +56,16 @@ func profileNames(profiles []*profileFile) string {
 	return "the profiles " + profiles[0].name + " and " + profiles[1].name
 }
 
-func (a *app) readProfile(name string) (*profileFile, error) {
+func (s Shelf) readProfile(name string) (*profileFile, error) {
 	if name[0] == '.' || strings.Contains(name, "/") {
 		return nil, fmt.Errorf("%q cannot be the name of a profile", name)
 	}
 	p := &profileFile{name: name, path: home.Config("profiles", name, "profile.yml")}
-	if shipped, err := a.shipped("profiles/" + name + "/profile.yml"); err == nil {
+	if shipped, err := s.shipped("profiles/" + name + "/profile.yml"); err == nil {
 		p.pristine = copyNote + string(shipped)
 	}
 	mark, text, err := saved.Editable(p.path, maxConfigBytes)
-	switch _, unpatched := a.shipped("profiles/" + name + "/cordis.patch.yml"); {
+	switch _, unpatched := s.shipped("profiles/" + name + "/cordis.patch.yml"); {
 	case err == nil:
 		p.mark = mark
 		return p, p.parse(text)
@@ -113,7 +113,7 @@ func (p *profileFile) line(at int) (from, to int) {
 
 func (p *profileFile) add(work *transaction, name string) error {
 	item := name
-	if !isSlug(name, "-_.") || name[0] <= '9' || slices.Contains([]string{"true", "false", "null"}, strings.ToLower(name)) {
+	if !IsSlug(name, "-_.") || name[0] <= '9' || slices.Contains([]string{"true", "false", "null"}, strings.ToLower(name)) {
 		item = strconv.Quote(name)
 	}
 	at, _ := p.span(p.list)

@@ -1,4 +1,4 @@
-package cli
+package bundles
 
 import (
 	"cmp"
@@ -71,7 +71,7 @@ func (p packageFile) installDependencies(ctx context.Context, stage, dir string)
 	}
 	scratch := filepath.Join(stage, "npm")
 	manifest, _ := json.Marshal(map[string]map[string]string{"dependencies": needed}) // strings always encode
-	if err := cmp.Or(os.Mkdir(scratch, 0o777), create(filepath.Join(scratch, "package.json"), string(manifest))); err != nil {
+	if err := cmp.Or(os.Mkdir(scratch, 0o777), Create(filepath.Join(scratch, "package.json"), string(manifest))); err != nil {
 		return err
 	}
 	if err := npm(ctx, scratch, "install", "--legacy-peer-deps", "--no-bin-links", "--no-package-lock", "--no-audit", "--no-fund"); err != nil {
@@ -91,13 +91,24 @@ func npm(ctx context.Context, dir, command string, args ...string) error {
 func isPackageName(name string) bool {
 	if scoped, ok := strings.CutPrefix(name, "@"); ok {
 		scope, rest, _ := strings.Cut(scoped, "/")
-		return isSlug(scope, "-_.") && isSlug(rest, "-_.")
+		return IsSlug(scope, "-_.") && IsSlug(rest, "-_.")
 	}
-	return isSlug(name, "-_.") && len(name) <= 214
+	return IsSlug(name, "-_.") && len(name) <= 214
 }
 
 // isVersionRange tells a version, range or tag from a URL or path.
 func isVersionRange(version string) bool {
-	return isSlug("v"+version, ".-+^~<>=*| ") && !strings.HasPrefix(version, ".") &&
+	return IsSlug("v"+version, ".-+^~<>=*| ") && !strings.HasPrefix(version, ".") &&
 		!slices.ContainsFunc([]string{".tgz", ".tar", ".gz"}, func(ending string) bool { return strings.HasSuffix(version, ending) })
+}
+
+// IsSlug reports whether a name is ASCII letters and digits, with marks only after the first.
+func IsSlug(name, marks string) bool {
+	for i, r := range name {
+		plain := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+		if !plain && (i == 0 || !strings.ContainsRune(marks, r)) {
+			return false
+		}
+	}
+	return name != ""
 }

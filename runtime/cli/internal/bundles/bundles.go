@@ -1,4 +1,6 @@
-package cli
+// Package bundles installs bundles of plugins in the home, from a folder, git or
+// npm, and lists them in profiles.
+package bundles
 
 import (
 	"context"
@@ -9,8 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"github.com/dsh/dsh/internal/home"
 	"github.com/dsh/dsh/internal/suggest"
 	"github.com/dsh/dsh/runtime/compose"
@@ -20,32 +20,30 @@ import (
 // receipt marks a bundle's folder as a copy that add made, and so may replace or delete.
 const receipt = ".dsh-installed"
 
-func (a *app) pluginAddCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "add FOLDER|GIT-URL[#REF]|NPM-NAME[@VERSION]",
-		Short: "Install a bundle, or update it",
-		Long: `Copy a bundle into the home and list it in --profile, or else in the repl and headless profiles.
-No install script is run, but the bundle's plugins will run with all your rights.`,
-		Args: operands(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			profiles, err := a.readProfiles()
-			if err != nil {
-				return ui.Usage(err)
-			}
-			var work transaction
-			name, err := a.add(cmd.Context(), &work, args[0], profiles)
-			if err = work.end(err); err != nil {
-				return err
-			}
-			_, err = fmt.Fprintf(a.stdout, "added %s to %s\n", name, profileNames(profiles))
-			return err
-		},
-	}
+// A Shelf is the bundles of a home. Its methods change all or nothing, and say what they did.
+type Shelf struct {
+	Distribution compose.Distribution
+	Profile      string // to act on, in place of repl and headless
+	Warn         func(error)
 }
 
-func (a *app) add(ctx context.Context, work *transaction, source string, profiles []*profileFile) (name string, err error) {
-	if name = source; !a.hasBundle(name) {
-		if name, err = a.install(ctx, work, source); err != nil {
+// Add installs or updates a bundle, and lists it.
+func (s Shelf) Add(ctx context.Context, source string) (string, error) {
+	profiles, err := s.readProfiles()
+	if err != nil {
+		return "", ui.Usage(err)
+	}
+	var work transaction
+	name, err := s.add(ctx, &work, source, profiles)
+	if err = work.end(err); err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("added %s to %s", name, profileNames(profiles)), nil
+}
+
+func (s Shelf) add(ctx context.Context, work *transaction, source string, profiles []*profileFile) (name string, err error) {
+	if name = source; !s.hasBundle(name) {
+		if name, err = s.install(ctx, work, source); err != nil {
 			return "", err
 		}
 	}
@@ -55,7 +53,7 @@ func (a *app) add(ctx context.Context, work *transaction, source string, profile
 				return "", ui.Usage(err)
 			}
 		}
-		c, err := compose.Load(a.distribution, compose.Options{Profile: p.name})
+		c, err := compose.Load(s.Distribution, compose.Options{Profile: p.name})
 		if err == nil {
 			err = c.CheckFiles()
 		}
@@ -68,26 +66,26 @@ func (a *app) add(ctx context.Context, work *transaction, source string, profile
 
 // hasBundle reports whether a name is that of a bundle which needs no installing:
 // a shipped one, or one that the user keeps in the home.
-func (a *app) hasBundle(name string) bool {
+func (s Shelf) hasBundle(name string) bool {
 	dir := home.Config("bundles", name)
-	return isPackageName(name) && (a.ships(name) || exists(dir) && !exists(filepath.Join(dir, receipt)))
+	return isPackageName(name) && (s.ships(name) || exists(dir) && !exists(filepath.Join(dir, receipt)))
 }
 
-func (a *app) ships(bundle string) bool {
+func (s Shelf) ships(bundle string) bool {
 	short := strings.TrimPrefix(strings.TrimPrefix(bundle, "@deepseek-ai/dsh-"), "dsh-")
-	_, err := a.shipped("bundles/" + short + ".yml")
+	_, err := s.shipped("bundles/" + short + ".yml")
 	return err == nil
 }
 
-func (a *app) shipped(name string) ([]byte, error) {
-	if a.distribution.Files == nil {
+func (s Shelf) shipped(name string) ([]byte, error) {
+	if s.Distribution.Files == nil {
 		return nil, fs.ErrNotExist
 	}
-	return fs.ReadFile(a.distribution.Files, name)
+	return fs.ReadFile(s.Distribution.Files, name)
 }
 
 // install puts a bundle in the home, and returns its name.
-func (a *app) install(ctx context.Context, work *transaction, source string) (string, error) {
+func (s Shelf) install(ctx context.Context, work *transaction, source string) (string, error) {
 	stage, err := work.stage(home.Config("bundles"))
 	if err != nil {
 		return "", err
@@ -108,14 +106,14 @@ func (a *app) install(ctx context.Context, work *transaction, source string) (st
 	switch {
 	case !isPackageName(name):
 		return "", usagef("%q cannot be the name of a bundle; give it a package.json with a name such as \"my-bundle\"", name)
-	case a.hasBundle(name):
+	case s.hasBundle(name):
 		return "", usagef("there is a bundle named %s already, which dsh plugin add did not install; rename one of them", name)
 	}
 	if err := pkg.installDependencies(ctx, stage, dir); err != nil {
 		return "", err
 	}
 	_ = os.RemoveAll(filepath.Join(dir, receipt)) // it could be a link to elsewhere
-	if err := create(filepath.Join(dir, receipt), "dsh plugin add made this folder, and replaces or deletes it whole.\n"); err != nil {
+	if err := Create(filepath.Join(dir, receipt), "dsh plugin add made this folder, and replaces or deletes it whole.\n"); err != nil {
 		return "", err
 	}
 	if exists(target) {
@@ -126,38 +124,29 @@ func (a *app) install(ctx context.Context, work *transaction, source string) (st
 	return name, work.rename(dir, target)
 }
 
-func (a *app) pluginRemoveCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "remove NAME",
-		Short: "Undo the adding of a bundle",
-		Long:  "Take a bundle out of --profile, or else out of the repl and headless profiles, and delete its copy once no profile lists it.",
-		Args:  operands(1, 1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			profiles, err := a.readProfiles()
-			if err != nil {
-				return ui.Usage(err)
-			}
-			name := args[0]
-			users := slices.DeleteFunc(slices.Clone(profiles), func(p *profileFile) bool { return !slices.Contains(p.bundles, name) })
-			if len(users) == 0 {
-				return a.notListed(name, profiles)
-			}
-			var work transaction
-			if err := work.end(a.remove(&work, name, users)); err != nil {
-				return err
-			}
-			for _, p := range users {
-				if _, err := compose.Load(a.distribution, compose.Options{Profile: p.name}); err != nil {
-					warn(fmt.Errorf("the profile %s does not load now: %w", p.name, err))
-				}
-			}
-			_, err = fmt.Fprintf(a.stdout, "removed %s from %s\n", name, profileNames(users))
-			return err
-		},
+// Remove undoes Add.
+func (s Shelf) Remove(name string) (string, error) {
+	profiles, err := s.readProfiles()
+	if err != nil {
+		return "", ui.Usage(err)
 	}
+	users := slices.DeleteFunc(slices.Clone(profiles), func(p *profileFile) bool { return !slices.Contains(p.bundles, name) })
+	if len(users) == 0 {
+		return "", s.notListed(name, profiles)
+	}
+	var work transaction
+	if err := work.end(s.remove(&work, name, users)); err != nil {
+		return "", err
+	}
+	for _, p := range users {
+		if _, err := compose.Load(s.Distribution, compose.Options{Profile: p.name}); err != nil {
+			s.Warn(fmt.Errorf("the profile %s does not load now: %w", p.name, err))
+		}
+	}
+	return fmt.Sprintf("removed %s from %s", name, profileNames(users)), nil
 }
 
-func (a *app) remove(work *transaction, name string, profiles []*profileFile) error {
+func (s Shelf) remove(work *transaction, name string, profiles []*profileFile) error {
 	for _, p := range profiles {
 		if slices.Contains(p.shippedBundles, name) {
 			return usagef("%s is part of the shipped profile %s; to do without it, write %s", name, p.name, p.path)
@@ -167,7 +156,7 @@ func (a *app) remove(work *transaction, name string, profiles []*profileFile) er
 		}
 	}
 	dir := home.Config("bundles", name)
-	if !isPackageName(name) || !exists(filepath.Join(dir, receipt)) || a.users(name) != nil {
+	if !isPackageName(name) || !exists(filepath.Join(dir, receipt)) || s.users(name) != nil {
 		return nil
 	}
 	stage, err := work.stage(home.Config("bundles"))
@@ -179,10 +168,10 @@ func (a *app) remove(work *transaction, name string, profiles []*profileFile) er
 }
 
 // users returns the user's profiles that list a bundle, or might.
-func (a *app) users(bundle string) (names []string) {
+func (s Shelf) users(bundle string) (names []string) {
 	entries, _ := os.ReadDir(home.Config("profiles"))
 	for _, e := range entries {
-		p, err := a.readProfile(e.Name())
+		p, err := s.readProfile(e.Name())
 		if err == nil && slices.Contains(p.bundles, bundle) || err != nil && exists(home.Config("profiles", e.Name(), "profile.yml")) {
 			names = append(names, e.Name())
 		}
@@ -190,11 +179,11 @@ func (a *app) users(bundle string) (names []string) {
 	return names
 }
 
-func (a *app) notListed(name string, profiles []*profileFile) error {
+func (s Shelf) notListed(name string, profiles []*profileFile) error {
 	if file := home.Config("plugins", strings.TrimSuffix(name, ".ts")+".ts"); exists(file) {
 		return usagef("%s is a plugin file, not a bundle; delete %s", name, file)
 	}
-	if others := a.users(name); others != nil && exists(home.Config("bundles", name)) {
+	if others := s.users(name); others != nil && exists(home.Config("bundles", name)) {
 		return usagef("%s is not in %s; try --profile %s", name, profileNames(profiles), others[0])
 	}
 	return usagef("there is no bundle %q in %s%s", name, profileNames(profiles), suggest.Hint(name, profiles[0].bundles))
@@ -204,3 +193,5 @@ func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
 }
+
+func usagef(format string, args ...any) error { return ui.Usage(fmt.Errorf(format, args...)) }
