@@ -37,9 +37,9 @@ import (
 	"github.com/dsh/dsh/runtime/tool"
 	"github.com/dsh/dsh/runtime/ui"
 	"github.com/dsh/dsh/runtime/ui/acp"
+	"github.com/dsh/dsh/runtime/ui/approval"
 	"github.com/dsh/dsh/runtime/ui/batch"
-	"github.com/dsh/dsh/runtime/ui/builtin"
-	"github.com/dsh/dsh/runtime/ui/confirm"
+	"github.com/dsh/dsh/runtime/ui/commands"
 	"github.com/dsh/dsh/runtime/ui/headless"
 	"github.com/dsh/dsh/runtime/ui/invoke"
 	"github.com/dsh/dsh/runtime/ui/mcpserver"
@@ -105,8 +105,8 @@ func Distribution(extra ...*kernel.Plugin) compose.Distribution {
 		prompt.Plugin, prompt.PersonaPlugin, instructions.Plugin,
 		agent.Plugin, agent.DefaultModelPlugin, loop.Plugin, compact.Plugin,
 		budget.Plugin, repeat.Plugin, until.Plugin, agent.SubagentsPlugin, spawn.Plugin,
-		ui.CommandsPlugin, confirm.Plugin, headless.Plugin, repl.Plugin, batch.Plugin, invoke.Plugin, program.ScriptPlugin,
-		builtin.ModelPlugin, builtin.LoginPlugin, builtin.SessionPlugin, builtin.ToolsPlugin, builtin.ProgramsPlugin,
+		ui.CommandsPlugin, approval.Plugin, headless.Plugin, repl.Plugin, batch.Plugin, invoke.Plugin, program.ScriptPlugin,
+		commands.ModelPlugin, commands.LoginPlugin, commands.SessionPlugin, commands.ToolsPlugin, commands.ProgramsPlugin,
 		web.Plugin, web.SessionsPlugin, web.EventsPlugin, web.AgentsPlugin, web.QuestionsPlugin, web.SettingsPlugin, web.PagePlugin,
 		compact.ContextPlugin, rules.CommandPlugin,
 	}, extra...)}

@@ -15,7 +15,7 @@ import (
 
 	acp "github.com/coder/acp-go-sdk"
 
-	"github.com/dsh/dsh/internal/mockmodel"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
 )
 
 // An editor is a client of dsh acp, which notes each update as a line.

@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"github.com/dsh/dsh/internal/mockmodel"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
 )
 
 func TestCostFollowsModelsSubagentsAndAResume(t *testing.T) {

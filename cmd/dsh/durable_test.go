@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/dsh/dsh/internal/mockmodel"
-	"github.com/dsh/dsh/internal/rows"
+	"github.com/dsh/dsh/internal/logformat"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
 	"github.com/dsh/dsh/runtime/session"
 )
 
@@ -107,7 +107,7 @@ func (u *user) checkEffects(stdout string) {
 
 	starts, finished, children := map[string]int{}, map[string]bool{}, 0
 	for _, path := range u.logs() {
-		h, events, err := rows.ReadStored(path, filepath.Base(filepath.Dir(path)))
+		h, events, err := logformat.ReadStored(path, filepath.Base(filepath.Dir(path)))
 		u.must(err)
 		calls := map[string]string{} // the arguments, by number
 		for e, err := range events {

@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/dsh/dsh/internal/mocke2b"
-	"github.com/dsh/dsh/internal/mockmodel"
+	"github.com/dsh/dsh/internal/testing/mocke2b"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
 )
 
 // inE2B has the project outside the sandboxes' home, and so it outlasts them.

@@ -16,7 +16,7 @@ var definitions = []string{
 }
 
 // libraries are not plugins, and so may be imported by those who need them.
-var libraries = []string{"runtime/compose", "codemode/engine"}
+var libraries = []string{"runtime/compose"}
 
 // mayImport is the import policy.
 func mayImport(from, to string) bool {
@@ -35,7 +35,7 @@ func mayImportOwn(from, to string, rank int) bool {
 	switch {
 	case rank >= 0: // a definition knows only those below it
 		return shared || slices.Contains(definitions[:rank], to)
-	case from == "cmd/dsh" || strings.HasPrefix(from, "scripts/") || from == "internal/rig": // these assemble a dsh
+	case from == "cmd/dsh" || strings.HasPrefix(from, "scripts/") || from == "internal/testing/rig": // these assemble a dsh
 		return true
 	case from == "presets":
 		return to != "runtime/cli"

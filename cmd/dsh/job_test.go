@@ -12,9 +12,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/dsh/dsh/internal/mockmodel"
-	"github.com/dsh/dsh/internal/rows"
-	"github.com/dsh/dsh/internal/testenv"
+	"github.com/dsh/dsh/internal/logformat"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
+	"github.com/dsh/dsh/internal/testing/testenv"
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/kernel"
 	"github.com/dsh/dsh/runtime/llm"
@@ -95,7 +95,7 @@ func exists(path string) bool {
 // code, and the confirmation of an edit is the word "edited".
 func toolResults(t *testing.T, path string) (results []string) {
 	t.Helper()
-	_, events, err := rows.ReadFile(path)
+	_, events, err := logformat.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}

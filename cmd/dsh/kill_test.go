@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dsh/dsh/internal/mockmodel"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
 )
 
 // effect is a call that leaves its id in a file each time that it runs.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dsh/dsh/internal/mockmodel"
-	"github.com/dsh/dsh/internal/testenv"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
+	"github.com/dsh/dsh/internal/testing/testenv"
 	"github.com/dsh/dsh/presets"
 	"github.com/dsh/dsh/runtime/cli"
 )

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dsh/dsh/internal/mockmodel"
-	"github.com/dsh/dsh/internal/testenv"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
+	"github.com/dsh/dsh/internal/testing/testenv"
 )
 
 // These tests run the plugins in scripts/plugins.

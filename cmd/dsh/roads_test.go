@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/dsh/dsh/internal/mockmodel"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
 )
 
 // An attempt is one call of a tool.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/dsh/dsh/internal/mockmodel"
-	"github.com/dsh/dsh/internal/testenv"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
+	"github.com/dsh/dsh/internal/testing/testenv"
 )
 
 // TestScript runs the transcripts in testdata/script against the real binary.

@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dsh/dsh/internal/mockmodel"
-	"github.com/dsh/dsh/internal/testenv"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
+	"github.com/dsh/dsh/internal/testing/testenv"
 )
 
 // documentedRoutes returns the routes in the manual's tables, for a session.

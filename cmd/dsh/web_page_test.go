@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dsh/dsh/internal/mockmodel"
-	"github.com/dsh/dsh/internal/testenv"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
+	"github.com/dsh/dsh/internal/testing/testenv"
 )
 
 // TestWebPage runs testdata/web/scenarios.mjs in Chromium. With DSH_SHOTS set to a folder, it leaves pictures of each view there.

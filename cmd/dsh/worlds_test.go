@@ -12,10 +12,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dsh/dsh/internal/mockmodel"
-	"github.com/dsh/dsh/internal/podman"
-	"github.com/dsh/dsh/internal/sshd"
-	"github.com/dsh/dsh/internal/testenv"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
+	"github.com/dsh/dsh/internal/testing/podman"
+	"github.com/dsh/dsh/internal/testing/sshd"
+	"github.com/dsh/dsh/internal/testing/testenv"
 )
 
 // A traveller is a user whose project is in some world, and not in the folder where dsh starts.

@@ -16,11 +16,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dsh/dsh/codemode/engine"
+	"github.com/dsh/dsh/codemode/internal/engine"
 	"github.com/dsh/dsh/codemode/internal/node"
 	"github.com/dsh/dsh/internal/home"
-	"github.com/dsh/dsh/internal/saved"
 	"github.com/dsh/dsh/internal/tsdecl"
+	"github.com/dsh/dsh/internal/userfile"
 	"github.com/dsh/dsh/runtime/kernel"
 )
 
@@ -52,7 +52,7 @@ type build struct {
 func (b *build) paths() []string { return slices.Sorted(maps.Keys(b.Sources)) }
 
 func (b *build) current() bool {
-	var files saved.Sources
+	var files userfile.Sources
 	for path, was := range b.Sources {
 		if text, err := files.Read(path); err != nil || digest(text) != was {
 			return false
@@ -101,7 +101,7 @@ func compile(path string) (*build, error) {
 	} else if info != nil && !info.Mode().IsRegular() {
 		return b, fmt.Errorf("%s is not a file; name the plugin's .ts or .js file", path)
 	}
-	var files saved.Sources
+	var files userfile.Sources
 	var mu sync.Mutex
 	note := func(path, sum string) {
 		mu.Lock()

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/dsh/dsh/codemode/engine"
+	"github.com/dsh/dsh/codemode/internal/engine"
 	"github.com/dsh/dsh/codemode/plugin/internal/bridge"
 	"github.com/dsh/dsh/runtime/llm"
 	"github.com/dsh/dsh/runtime/tool"

@@ -14,7 +14,7 @@ import (
 
 	"github.com/dop251/goja"
 
-	"github.com/dsh/dsh/codemode/engine"
+	"github.com/dsh/dsh/codemode/internal/engine"
 	"github.com/dsh/dsh/codemode/internal/node"
 	"github.com/dsh/dsh/codemode/plugin/internal/bridge"
 	"github.com/dsh/dsh/runtime/kernel"

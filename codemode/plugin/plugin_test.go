@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/dsh/dsh/codemode/plugin/internal/bridge"
-	"github.com/dsh/dsh/internal/rig"
+	"github.com/dsh/dsh/internal/testing/rig"
 	"github.com/dsh/dsh/runtime/kernel"
 )
 

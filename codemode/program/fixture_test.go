@@ -9,7 +9,7 @@ import (
 	"github.com/dsh/dsh/codemode/program"
 	"github.com/dsh/dsh/codemode/worker"
 	"github.com/dsh/dsh/internal/reexec"
-	"github.com/dsh/dsh/internal/rig"
+	"github.com/dsh/dsh/internal/testing/rig"
 	"github.com/dsh/dsh/runtime/llm"
 	"github.com/dsh/dsh/runtime/tool"
 	"github.com/dsh/dsh/runtime/world/local"

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/dsh/dsh/codemode/program"
-	"github.com/dsh/dsh/internal/rig"
-	"github.com/dsh/dsh/internal/testenv"
+	"github.com/dsh/dsh/internal/testing/rig"
+	"github.com/dsh/dsh/internal/testing/testenv"
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/code"
 	"github.com/dsh/dsh/runtime/kernel"

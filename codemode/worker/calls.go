@@ -10,7 +10,7 @@ import (
 
 	"github.com/dop251/goja"
 
-	"github.com/dsh/dsh/codemode/engine"
+	"github.com/dsh/dsh/codemode/internal/engine"
 	"github.com/dsh/dsh/internal/clip"
 	"github.com/dsh/dsh/runtime/tool"
 )

@@ -11,7 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/dsh/dsh/internal/reexec"
-	"github.com/dsh/dsh/internal/rig"
+	"github.com/dsh/dsh/internal/testing/rig"
 	"github.com/dsh/dsh/runtime/code"
 	"github.com/dsh/dsh/runtime/tool"
 	"github.com/dsh/dsh/runtime/world/local"

@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dsh/dsh/codemode/engine"
+	"github.com/dsh/dsh/codemode/internal/engine"
 	"github.com/dsh/dsh/codemode/internal/journal"
 	"github.com/dsh/dsh/internal/clip"
 	"github.com/dsh/dsh/runtime/code"

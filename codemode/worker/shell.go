@@ -9,7 +9,7 @@ import (
 	"github.com/dop251/goja"
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/dsh/dsh/codemode/engine"
+	"github.com/dsh/dsh/codemode/internal/engine"
 	"github.com/dsh/dsh/internal/clip"
 	"github.com/dsh/dsh/internal/quote"
 )

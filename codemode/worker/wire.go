@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dsh/dsh/codemode/engine"
+	"github.com/dsh/dsh/codemode/internal/engine"
 	"github.com/dsh/dsh/codemode/internal/journal"
 	"github.com/dsh/dsh/runtime/code"
 	"github.com/dsh/dsh/runtime/tool"

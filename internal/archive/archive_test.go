@@ -12,8 +12,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/dsh/dsh/internal/archive"
-	"github.com/dsh/dsh/internal/rig"
-	"github.com/dsh/dsh/internal/testenv"
+	"github.com/dsh/dsh/internal/testing/rig"
+	"github.com/dsh/dsh/internal/testing/testenv"
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/code"
 	"github.com/dsh/dsh/runtime/llm"

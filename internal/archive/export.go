@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/dsh/dsh/internal/clip"
+	"github.com/dsh/dsh/internal/logformat"
 	"github.com/dsh/dsh/internal/quote"
-	"github.com/dsh/dsh/internal/rows"
 	"github.com/dsh/dsh/internal/visible"
 	"github.com/dsh/dsh/runtime/session"
 )
@@ -87,7 +87,7 @@ func exportRows(w io.Writer, sessions *session.Registry, id string) error {
 	if err != nil {
 		return err
 	}
-	var encoder rows.Encoder
+	var encoder logformat.Encoder
 	flush := func() error {
 		text, err := encoder.Take()
 		if err == nil {

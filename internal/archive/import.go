@@ -11,8 +11,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/dsh/dsh/internal/rows"
-	"github.com/dsh/dsh/internal/saved"
+	"github.com/dsh/dsh/internal/logformat"
+	"github.com/dsh/dsh/internal/userfile"
 	"github.com/dsh/dsh/runtime/session"
 )
 
@@ -36,15 +36,15 @@ func Import(sessions *session.Registry, name string, from io.Reader, world, work
 		defer unpacked.Close()
 		text = bufio.NewReader(unpacked)
 	}
-	next, stop := iter.Pull2(rows.Lines(bufio.NewReader(saved.Reader(text))))
+	next, stop := iter.Pull2(logformat.Lines(bufio.NewReader(userfile.Reader(text))))
 	defer stop()
 	line, err, ok := next()
 	if !ok {
-		err = rows.ErrEmpty
+		err = logformat.ErrEmpty
 	}
 	t := translator{}
 	if err == nil {
-		t.from, err = rows.DecodeHeader(line.Text)
+		t.from, err = logformat.DecodeHeader(line.Text)
 	}
 	if err != nil {
 		return result, fmt.Errorf("%s: %w", name, err)
@@ -52,7 +52,7 @@ func Import(sessions *session.Registry, name string, from io.Reader, world, work
 	t.time = t.from.CreatedAt
 	quoted, _ := json.Marshal(workspace) // text always encodes
 
-	events := rows.Events(func(visit func(session.Event) error) (err error) {
+	events := logformat.Events(func(visit func(session.Event) error) (err error) {
 		for line, err, ok = next(); ok; line, err, ok = next() {
 			if result.Torn = errors.Is(err, io.ErrUnexpectedEOF) || err == nil && !line.Finished && !json.Valid(line.Text); result.Torn {
 				return nil

@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/dsh/dsh/internal/rows"
+	"github.com/dsh/dsh/internal/logformat"
 	"github.com/dsh/dsh/runtime/llm"
 	"github.com/dsh/dsh/runtime/session"
 )
@@ -18,7 +18,7 @@ type translator struct {
 }
 
 func (t *translator) row(text []byte, visit func(session.Event) error) error {
-	events, err := rows.Decode(text)
+	events, err := logformat.Decode(text)
 	if err != nil {
 		return err
 	}

@@ -9,8 +9,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/dsh/dsh/internal/saved"
 	"github.com/dsh/dsh/internal/suggest"
+	"github.com/dsh/dsh/internal/userfile"
 	"github.com/dsh/dsh/runtime/kernel"
 	"github.com/dsh/dsh/runtime/llm"
 	"github.com/dsh/dsh/runtime/policy"
@@ -48,7 +48,7 @@ func Store(ctx context.Context, v kernel.View, provider string, ask func(ctx con
 
 // bare returns the key in what was pasted, which may be its whole line from a .env file.
 func bare(pasted, name string) string {
-	key := strings.TrimSpace(saved.Decode([]byte(pasted)))
+	key := strings.TrimSpace(userfile.Decode([]byte(pasted)))
 	return strings.Trim(strings.TrimPrefix(strings.TrimPrefix(key, "export "), name+"="), `"'`)
 }
 

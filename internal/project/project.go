@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dsh/dsh/internal/saved"
+	"github.com/dsh/dsh/internal/userfile"
 	"github.com/dsh/dsh/runtime/world"
 )
 
@@ -37,11 +37,11 @@ func Text(open func() (fs.File, error)) (string, error) {
 		return "", err
 	}
 	defer in.Close()
-	data, err := saved.Read(in, maxFileBytes)
+	data, err := userfile.Read(in, maxFileBytes)
 	if err != nil {
 		return "", err
 	}
-	text := saved.Decode(data)
+	text := userfile.Decode(data)
 	if strings.Contains(text, "\x00") {
 		return "", errors.New("it is binary, or UTF-16 with no byte-order mark; save it as UTF-8")
 	}

@@ -15,7 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/dsh/dsh/internal/reexec"
-	"github.com/dsh/dsh/internal/rig"
+	"github.com/dsh/dsh/internal/testing/rig"
 	shipped "github.com/dsh/dsh/presets"
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/compose"

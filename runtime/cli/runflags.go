@@ -14,8 +14,8 @@ import (
 
 	"github.com/dsh/dsh/internal/clip"
 	"github.com/dsh/dsh/internal/patient"
-	"github.com/dsh/dsh/internal/saved"
 	"github.com/dsh/dsh/internal/structured"
+	"github.com/dsh/dsh/internal/userfile"
 	"github.com/dsh/dsh/runtime/compose"
 	"github.com/dsh/dsh/runtime/ui"
 )
@@ -110,7 +110,7 @@ func (f *runFlags) fill(in *ui.Invocation) (err error) {
 
 func loadSchema(given string) ([]byte, error) {
 	data, name := []byte(given), "--schema"
-	if start := strings.TrimSpace(saved.Decode(data)); start == "" {
+	if start := strings.TrimSpace(userfile.Decode(data)); start == "" {
 		return nil, usagef("--schema is empty; give it a file, or the JSON of a schema")
 	} else if start != "true" && !strings.ContainsAny(start[:1], "{[") {
 		name += " " + clip.Short(given, 100)
@@ -119,11 +119,11 @@ func loadSchema(given string) ([]byte, error) {
 			return nil, usagef("cannot read %s: %w; give it a file, or the JSON of a schema", name, errors.Unwrap(err))
 		}
 		defer file.Close()
-		if data, err = saved.Read(file, structured.MaxSchemaBytes); err != nil {
+		if data, err = userfile.Read(file, structured.MaxSchemaBytes); err != nil {
 			return nil, usagef("cannot read %s: %w", name, cmp.Or(errors.Unwrap(err), err))
 		}
 	}
-	text, err := saved.Text(data)
+	text, err := userfile.Text(data)
 	if err == nil {
 		_, err = structured.Parse([]byte(text))
 	}

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/dsh/dsh/internal/patient"
-	"github.com/dsh/dsh/internal/saved"
+	"github.com/dsh/dsh/internal/userfile"
 )
 
 // A location is something on disk that a tree is built from, read as a text.
@@ -43,7 +43,7 @@ func listed(text string) []string {
 func (at location) readOnce() (string, error) { return at.open(patient.Open) }
 
 // read never waits, whatever has been put in the file's place.
-func (at location) read() (string, error) { return at.open(saved.Open) }
+func (at location) read() (string, error) { return at.open(userfile.Open) }
 
 func (at location) open(open func(string) (*os.File, error)) (string, error) {
 	if at.isFolder() {

@@ -13,7 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/dsh/dsh/internal/saved"
+	"github.com/dsh/dsh/internal/userfile"
 )
 
 const (
@@ -41,7 +41,7 @@ func (l *loader) readText(name string) (string, error) {
 	if len(data) > maxFileSize {
 		return "", fmt.Errorf("%s: the file is over the limit of 1 MiB", name)
 	}
-	text, err := saved.Text([]byte(data))
+	text, err := userfile.Text([]byte(data))
 	if err != nil {
 		return "", unreadable(name, err)
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/dsh/dsh/internal/mockmodel"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
 )
 
 // compaction runs one turn of 10,000 steps in a small window, and compares the

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/dsh/dsh/internal/mockmodel"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
 )
 
 // A lab is an empty home and workspace for one benchmark.

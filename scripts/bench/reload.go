@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dsh/dsh/internal/mockmodel"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
 )
 
 const reloadedPlugin = `import { defineTool } from "dsh";

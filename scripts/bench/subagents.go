@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dsh/dsh/internal/mockmodel"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
 )
 
 // subagents starts 100 children in the background, and answers none until all are waiting for the model.

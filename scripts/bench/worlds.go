@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/dsh/dsh/internal/sshd"
+	"github.com/dsh/dsh/internal/testing/sshd"
 )
 
 func overSSH(l *lab) {

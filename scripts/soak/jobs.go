@@ -1,6 +1,6 @@
 package main
 
-import "github.com/dsh/dsh/internal/mockmodel"
+import "github.com/dsh/dsh/internal/testing/mockmodel"
 
 // A step is one call of the model's, and some words that its result must hold.
 // $FILE in its arguments is a name that no other session uses.

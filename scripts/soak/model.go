@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dsh/dsh/internal/mockmodel"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
 )
 
 // maxLatency paces the run. A reply takes half of it on average.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/dsh/dsh/internal/home"
 	"github.com/dsh/dsh/internal/patient"
-	"github.com/dsh/dsh/internal/saved"
+	"github.com/dsh/dsh/internal/userfile"
 )
 
 const (
@@ -77,11 +77,11 @@ func contents(name string) ([]byte, error) {
 		return nil, errors.Unwrap(err)
 	}
 	defer f.Close()
-	data, err := saved.Read(f, maxFileBytes)
+	data, err := userfile.Read(f, maxFileBytes)
 	if err != nil {
 		return nil, err
 	}
-	text, err := saved.Text(data)
+	text, err := userfile.Text(data)
 	return []byte(text), err
 }
 

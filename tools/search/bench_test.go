@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dsh/dsh/internal/testenv"
+	"github.com/dsh/dsh/internal/testing/testenv"
 )
 
 // BenchmarkGrep searches Go's own source, beside ripgrep doing the same.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/dsh/dsh/internal/home"
-	"github.com/dsh/dsh/internal/rig"
+	"github.com/dsh/dsh/internal/testing/rig"
 	"github.com/dsh/dsh/runtime/llm"
 	"github.com/dsh/dsh/runtime/tool"
 	"github.com/dsh/dsh/runtime/world/local"

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/dsh/dsh/internal/retell"
-	"github.com/dsh/dsh/internal/rig"
+	"github.com/dsh/dsh/internal/testing/rig"
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/agent/compact"
 	"github.com/dsh/dsh/runtime/llm"

@@ -16,7 +16,7 @@ import (
 	"github.com/evanw/esbuild/pkg/api"
 	"go.uber.org/goleak"
 
-	"github.com/dsh/dsh/codemode/engine"
+	"github.com/dsh/dsh/codemode/internal/engine"
 )
 
 // TestMain names a proxy before any request, since Go reads the variables once.

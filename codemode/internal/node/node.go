@@ -21,7 +21,7 @@ import (
 
 	"github.com/dop251/goja"
 
-	"github.com/dsh/dsh/codemode/engine"
+	"github.com/dsh/dsh/codemode/internal/engine"
 )
 
 // Declarations types the modules and globals of this package and the globals of

@@ -15,7 +15,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/dop251/goja"
 
-	"github.com/dsh/dsh/internal/testenv"
+	"github.com/dsh/dsh/internal/testing/testenv"
 )
 
 func TestScriptsPrintWhatTheyPrintUnderNode(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/dsh/dsh/internal/mockmodel"
-	"github.com/dsh/dsh/internal/rig"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
+	"github.com/dsh/dsh/internal/testing/rig"
 	"github.com/dsh/dsh/runtime/agent/compact"
 	"github.com/dsh/dsh/runtime/llm"
 	"github.com/dsh/dsh/runtime/llm/catalog"

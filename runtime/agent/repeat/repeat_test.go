@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dsh/dsh/internal/rig"
+	"github.com/dsh/dsh/internal/testing/rig"
 	"github.com/dsh/dsh/runtime/agent/repeat"
 	"github.com/dsh/dsh/runtime/llm"
 	"github.com/dsh/dsh/runtime/session"

@@ -9,7 +9,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/dsh/dsh/internal/rig"
+	"github.com/dsh/dsh/internal/testing/rig"
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/agent/spawn"
 	"github.com/dsh/dsh/runtime/llm"

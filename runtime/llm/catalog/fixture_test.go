@@ -8,12 +8,12 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/dsh/dsh/internal/mockmodel"
-	"github.com/dsh/dsh/internal/rig"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
+	"github.com/dsh/dsh/internal/testing/rig"
 	"github.com/dsh/dsh/runtime/kernel"
 	"github.com/dsh/dsh/runtime/llm"
 	"github.com/dsh/dsh/runtime/llm/chat"
-	"github.com/dsh/dsh/runtime/llm/internal/contract"
+	"github.com/dsh/dsh/runtime/llm/internal/llmtest"
 	"github.com/dsh/dsh/runtime/llm/internal/wire"
 	"github.com/dsh/dsh/runtime/policy/keyfile"
 )
@@ -88,7 +88,7 @@ func configOf(route string) llm.Config {
 func (f *fixture) ask(c llm.Config, messages ...llm.Message) string {
 	f.t.Helper()
 	req := llm.Request{Config: c, Messages: llm.History{}.Append(llm.UserText("hi")).Append(messages...)}
-	if failure := contract.Collect(f.t, f.models.Stream(f.t.Context(), f.Root, req)).Finish.Failure; failure != nil {
+	if failure := llmtest.Collect(f.t, f.models.Stream(f.t.Context(), f.Root, req)).Finish.Failure; failure != nil {
 		return failure.Code + " " + failure.Message
 	}
 	return ""

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dsh/dsh/internal/rig"
+	"github.com/dsh/dsh/internal/testing/rig"
 	"github.com/dsh/dsh/runtime/llm"
-	"github.com/dsh/dsh/runtime/llm/internal/contract"
+	"github.com/dsh/dsh/runtime/llm/internal/llmtest"
 )
 
 func TestEveryProviderGetsItsOwnKeyAtItsOwnAddress(t *testing.T) {
@@ -129,7 +129,7 @@ func TestAGatewayServesEachModelInItsOwnWay(t *testing.T) {
 
 	f = chatting(t, `"provider": "opencode-go"`)
 	req := llm.Request{Config: configOf("opencode-go/glm-5"), SessionID: "s1", Messages: llm.History{}.Append(llm.UserText("hi"))}
-	contract.Collect(t, f.models.Stream(t.Context(), f.Root, req))
+	llmtest.Collect(t, f.models.Stream(t.Context(), f.Root, req))
 	equal(t, f.server.Requests()[0].Header.Get("X-Opencode-Session"), "s1")
 }
 

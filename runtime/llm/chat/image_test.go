@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/dsh/dsh/runtime/llm"
-	"github.com/dsh/dsh/runtime/llm/internal/contract"
+	"github.com/dsh/dsh/runtime/llm/internal/llmtest"
 )
 
 func TestImagesOfResultsFollowTheLastResult(t *testing.T) {
@@ -16,12 +16,12 @@ func TestImagesOfResultsFollowTheLastResult(t *testing.T) {
 	lost := llm.Block{Type: llm.ImageBlock, Attachment: &llm.Attachment{ID: "lost"}}
 	req := f.Sealed(f.Request(
 		llm.Message{Role: llm.User, Content: append(llm.Text("look"), f.Image("one"), lost, llm.Block{Type: llm.ImageBlock})},
-		calls, contract.Result("a", llm.Text("x\ny")[0], f.Image("two")), contract.Result("b", f.Image("six")), contract.Result("c", lost),
+		calls, llmtest.Result("a", llm.Text("x\ny")[0], f.Image("two")), llmtest.Result("b", f.Image("six")), llmtest.Result("c", lost),
 	))
 
 	first := f.Sent(req)
 	const omitted = `{"type":"text","text":"[an image, which cannot be shown here]"}`
-	contract.Equal(t, contract.Transcript(append(first.Messages[:1:1], first.Messages[2:]...)...), `{"role":"user","content":[{"type":"text","text":"look"},`+
+	llmtest.Equal(t, llmtest.Transcript(append(first.Messages[:1:1], first.Messages[2:]...)...), `{"role":"user","content":[{"type":"text","text":"look"},`+
 		`{"type":"image_url","image_url":{"url":"data:image/png;base64,b25l"}},`+omitted+","+omitted+`]}
 {"role":"tool","content":"x\ny\n[an image, shown below]","tool_call_id":"a"}
 {"role":"tool","content":"[an image, shown below]","tool_call_id":"b"}
@@ -32,5 +32,5 @@ func TestImagesOfResultsFollowTheLastResult(t *testing.T) {
 
 	req.Digest, req.Messages = "", req.Messages.Append(llm.UserText("and then"))
 	req.Attachments = func(string) ([]byte, error) { t.Error("an image was read twice"); return nil, nil }
-	contract.Equal(t, f.Sent(req).Extends(first), true)
+	llmtest.Equal(t, f.Sent(req).Extends(first), true)
 }

@@ -9,10 +9,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/dsh/dsh/internal/mockmodel"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
 	"github.com/dsh/dsh/runtime/llm"
 	"github.com/dsh/dsh/runtime/llm/internal/assemble"
-	"github.com/dsh/dsh/runtime/llm/internal/contract"
+	"github.com/dsh/dsh/runtime/llm/internal/llmtest"
 )
 
 // call is an event with one fragment of a call. The head is its index and id, as JSON.
@@ -67,7 +67,7 @@ func TestQuirksOfServers(t *testing.T) {
 		"no room to reply":   {llm.CodeContextWindow, []string{finishOf("length"), `{"usage":{"prompt_tokens":999}}`}},
 		"too many calls":     {"RESPONSE_TOO_LARGE", slices.Repeat([]string{call("", "f", "{}")}, assemble.MaxCalls+1)},
 	} {
-		if got := contract.Summary(f.Send(f.Request(), contract.Events(append(c.events, done)...))); got != c.want {
+		if got := llmtest.Summary(f.Send(f.Request(), llmtest.Events(append(c.events, done)...))); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}
@@ -75,31 +75,31 @@ func TestQuirksOfServers(t *testing.T) {
 
 func TestAnErrorInAStreamGivesItsRealCause(t *testing.T) {
 	f := custom(t, `"apiKey": "sk-5ecret"`)
-	reply := f.Send(f.Request(), contract.Events(`{"error":{"code":502,"message":"Provider returned error","metadata":{"raw":"GPU on fire for sk-5ecret"}}}`))
-	contract.Equal(t, reply.Finish.Failure.Message, "custom: GPU on fire for ***; try again later")
+	reply := f.Send(f.Request(), llmtest.Events(`{"error":{"code":502,"message":"Provider returned error","metadata":{"raw":"GPU on fire for sk-5ecret"}}}`))
+	llmtest.Equal(t, reply.Finish.Failure.Message, "custom: GPU on fire for ***; try again later")
 }
 
 func TestHowAResponseMayEnd(t *testing.T) {
-	undone := contract.Events(textOf("hi"), finishOf("stop"))
+	undone := llmtest.Events(textOf("hi"), finishOf("stop"))
 	f := deepSeek(t, "")
-	contract.Equal(t, contract.Summary(f.Send(f.Request(), undone)), llm.CodeStreamClosed)
+	llmtest.Equal(t, llmtest.Summary(f.Send(f.Request(), undone)), llm.CodeStreamClosed)
 
 	f = custom(t, "")
 	for body, want := range map[string]string{
 		undone.Body: "text(hi) stop",
-		contract.Events(textOf("hi")).Body + "data: [DONE]":                                 "text(hi) stop",
+		llmtest.Events(textOf("hi")).Body + "data: [DONE]":                                  "text(hi) stop",
 		"\n\n" + `{"choices":[{"message":{"content":"hi"},"finish_reason":"stop"}]}` + "\n": "text(hi) stop",
 		`{"error":{"type":"authentication_error"}}`:                                         llm.CodeAuth,
 		"event: ping\ndata: alive\n\nevent: error\ndata: no\n\n":                            llm.CodeServer,
 	} {
-		contract.Equal(t, contract.Summary(f.Send(f.Request(), mockmodel.Reply{Body: body})), want)
+		llmtest.Equal(t, llmtest.Summary(f.Send(f.Request(), mockmodel.Reply{Body: body})), want)
 	}
 }
 
 func TestAReplyIsBounded(t *testing.T) {
 	f := custom(t, "")
-	contract.Equal(t, contract.Summary(f.Send(f.Request(), contract.Events(slices.Repeat([]string{textOf(strings.Repeat("x", 1<<16))}, 513)...))), "RESPONSE_TOO_LARGE")
-	contract.Equal(t, contract.Summary(f.Send(f.Request(), contract.Events(textOf(strings.Repeat("x", 17<<20))))), "RESPONSE_TOO_LARGE")
+	llmtest.Equal(t, llmtest.Summary(f.Send(f.Request(), llmtest.Events(slices.Repeat([]string{textOf(strings.Repeat("x", 1<<16))}, 513)...))), "RESPONSE_TOO_LARGE")
+	llmtest.Equal(t, llmtest.Summary(f.Send(f.Request(), llmtest.Events(textOf(strings.Repeat("x", 17<<20))))), "RESPONSE_TOO_LARGE")
 }
 
 func TestUsage(t *testing.T) {
@@ -112,8 +112,8 @@ func TestUsage(t *testing.T) {
 		`{"usage":{` + counts + `"cached_tokens":60,"total_tokens":109}}`,
 		`{"usage":{` + strings.Replace(counts, ":9,", ":5,", 1) + `"cached_tokens":60,"total_tokens":109}}`,
 	} {
-		reply := f.Send(f.Request(), contract.Events(textOf("hi"), finishOf("stop"), late, `{"usage":{}}`, done))
-		contract.Equal(t, *reply.Usage, llm.Usage{InputTokens: 40, OutputTokens: 9, CacheReadTokens: 60, ReasoningTokens: 4})
+		reply := f.Send(f.Request(), llmtest.Events(textOf("hi"), finishOf("stop"), late, `{"usage":{}}`, done))
+		llmtest.Equal(t, *reply.Usage, llm.Usage{InputTokens: 40, OutputTokens: 9, CacheReadTokens: 60, ReasoningTokens: 4})
 	}
 }
 
@@ -133,10 +133,10 @@ func TestThinkTagsWhereverTheyAreSplit(t *testing.T) {
 				list = append(list, textOf(string(piece)))
 			}
 			got := map[llm.BlockType]string{}
-			for _, b := range f.Send(f.Request(), contract.Events(append(list, done)...)).Content() {
+			for _, b := range f.Send(f.Request(), llmtest.Events(append(list, done)...)).Content() {
 				got[b.Type] = b.Text
 			}
-			contract.Equal(t, [4]string{c[0], c[1], got[llm.ReasoningBlock], got[llm.TextBlock]}, c)
+			llmtest.Equal(t, [4]string{c[0], c[1], got[llm.ReasoningBlock], got[llm.TextBlock]}, c)
 		}
 	}
 }
@@ -168,8 +168,8 @@ func BenchmarkFiftyThousandDeltas(b *testing.B) {
 		list = append(list, fmt.Sprintf(`{"id":"0b6f","object":"chat.completion.chunk","created":1790000000,"model":"deepseek-flash","system_fingerprint":"fp_1",`+
 			`"choices":[{"index":0,"delta":{"content":" w%d","reasoning_content":null},"logprobs":null,"finish_reason":null}],"usage":null}`, i))
 	}
-	response := contract.Events(append(list, done)...)
+	response := llmtest.Events(append(list, done)...)
 	for b.Loop() {
-		contract.Equal(b, f.Send(f.Request(), response).Finish.Kind, llm.FinishStop)
+		llmtest.Equal(b, f.Send(f.Request(), response).Finish.Kind, llm.FinishStop)
 	}
 }

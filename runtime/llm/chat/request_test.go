@@ -5,16 +5,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dsh/dsh/internal/mockmodel"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
 	"github.com/dsh/dsh/runtime/llm"
 	"github.com/dsh/dsh/runtime/llm/catalog"
-	"github.com/dsh/dsh/runtime/llm/internal/contract"
+	"github.com/dsh/dsh/runtime/llm/internal/llmtest"
 	"github.com/dsh/dsh/runtime/llm/internal/wire"
 )
 
 func TestSettings(t *testing.T) {
 	for _, c := range []struct {
-		start              func(testing.TB, string) *contract.Fixture
+		start              func(testing.TB, string) *llmtest.Fixture
 		keys, effort, want string
 	}{
 		{deepSeek, "", "", `{"max_tokens":256000,"reasoning_effort":"high","thinking":{"type":"enabled"}}`},
@@ -32,7 +32,7 @@ func TestSettings(t *testing.T) {
 	} {
 		f := c.start(t, c.keys)
 		f.Config.ReasoningEffort = c.effort
-		contract.Equal(t, contract.Settings(f.Sent(f.Request()), "model", "messages", "stream", "stream_options"), c.want)
+		llmtest.Equal(t, llmtest.Settings(f.Sent(f.Request()), "model", "messages", "stream", "stream_options"), c.want)
 	}
 }
 
@@ -42,10 +42,10 @@ func TestAWholeRequest(t *testing.T) {
 	req.System, req.Temperature, req.Stop, req.MaxTokens = "Be brief.", new(0.0), []string{"END"}, 7
 	req.Tools = []llm.ToolSchema{{Name: "f", Description: "<f>", Parameters: []byte(`{"type": "object"}`)}}
 	f.Send(req) // the server, like DeepSeek's, knows no such role
-	contract.Equal(t, string(f.Server.Requests()[0].Body), `{"max_tokens":7,"model":"m","stop":["END"],"stream":true,"stream_options":{"include_usage":true},"temperature":0,`+
+	llmtest.Equal(t, string(f.Server.Requests()[0].Body), `{"max_tokens":7,"model":"m","stop":["END"],"stream":true,"stream_options":{"include_usage":true},"temperature":0,`+
 		`"tools":[{"type":"function","function":{"name":"f","description":"<f>","parameters":{"properties":{},"type":"object"}}}],`+
 		`"messages":[{"role":"developer","content":"Be brief."},{"role":"user","content":"hi"}]}`)
-	contract.Equal(t, new(adapter).fields(req, "api.openai.com")["max_completion_tokens"], any(7))
+	llmtest.Equal(t, new(adapter).fields(req, "api.openai.com")["max_completion_tokens"], any(7))
 }
 
 func TestAnAwkwardHistoryIsAccepted(t *testing.T) {
@@ -67,7 +67,7 @@ func TestAnAwkwardHistoryIsAccepted(t *testing.T) {
 		llm.Message{Role: llm.Assistant, Source: llm.Source{Provider: "deepseek"}, Content: []llm.Block{{Type: llm.ReasoningBlock, Text: "own"}}},
 	)
 	req.Tools = []llm.ToolSchema{{Name: "f", Parameters: []byte("{}")}}
-	contract.Equal(t, contract.Transcript(f.Sent(req).Messages...), `{"role":"user","content":"a < b\n[an image, which cannot be shown here]"}
+	llmtest.Equal(t, llmtest.Transcript(f.Sent(req).Messages...), `{"role":"user","content":"a < b\n[an image, which cannot be shown here]"}
 {"role":"assistant","content":"","reasoning_content":"","tool_calls":[`+
 		`{"id":"ucqqybjps","type":"function","function":{"name":"tools_f","arguments":"{\"invalid_arguments\":\"{\\\"k\"}"}},`+
 		`{"id":"3rgGSmyUQ","type":"function","function":{"name":"g","arguments":"{}"}}]}
@@ -91,9 +91,9 @@ func TestUserMessagesForATemplateThatWantsTurns(t *testing.T) {
 		"alternating": asked + `{"role":"assistant","content":"(no message)"}` + "\n" + steered,
 	} {
 		f := custom(t, `"userMessages": "`+mode+`"`)
-		called := f.Heard(contract.Events(call(`"id":"a"`, "f", "{}"), done))
-		req := f.Request(llm.UserText("task"), llm.Message{Role: llm.System, Content: llm.Text("fact")}, called, contract.Result("a"), llm.UserText("stop"))
-		contract.Equal(t, contract.Transcript(f.Sent(req).Messages...), want)
+		called := f.Heard(llmtest.Events(call(`"id":"a"`, "f", "{}"), done))
+		req := f.Request(llm.UserText("task"), llm.Message{Role: llm.System, Content: llm.Text("fact")}, called, llmtest.Result("a"), llm.UserText("stop"))
+		llmtest.Equal(t, llmtest.Transcript(f.Sent(req).Messages...), want)
 	}
 }
 
@@ -109,9 +109,9 @@ func TestReasoningGoesBackAsItCame(t *testing.T) {
 		{"reasoning_content", `"reasoning":"r"`, "m", `,"reasoning_content":"r"`},
 	} {
 		f := custom(t, `"reasoningReplay": "`+c.replay+`"`)
-		m := f.Heard(contract.Events(deltaOf(c.delta), textOf("hi"), done))
+		m := f.Heard(llmtest.Events(deltaOf(c.delta), textOf("hi"), done))
 		f.Config.Model = c.nextModel
-		contract.Equal(t, f.Sent(f.Request(m)).Last().Raw, `{"role":"assistant","content":"hi"`+c.want+"}")
+		llmtest.Equal(t, f.Sent(f.Request(m)).Last().Raw, `{"role":"assistant","content":"hi"`+c.want+"}")
 	}
 }
 
@@ -129,8 +129,8 @@ func TestAThoughtThatCameInPiecesGoesBackWhole(t *testing.T) {
 	} {
 		events = append(events, deltaOf(`"reasoning_details":[`+piece+`]`))
 	}
-	m := f.Heard(contract.Events(append(events, textOf("hi"), done)...))
-	contract.Equal(t, f.Sent(f.Request(m)).Last().Raw, `{"role":"assistant","content":"hi","reasoning_details":[`+
+	m := f.Heard(llmtest.Events(append(events, textOf("hi"), done)...))
+	llmtest.Equal(t, f.Sent(f.Request(m)).Last().Raw, `{"role":"assistant","content":"hi","reasoning_details":[`+
 		`{"format":"claude","index":0,"signature":"one","text":"Let a<b","type":"reasoning.text"},`+
 		`{"type":"reasoning.text","text":"After a signature","index":0},{"type":"reasoning.text","text":"Another index","index":1},`+
 		`{"summary":"In short","type":"reasoning.summary"},{"type":"reasoning.encrypted","data":"x"},{"type":"reasoning.encrypted","data":"y"},7]}`)
@@ -139,50 +139,50 @@ func TestAThoughtThatCameInPiecesGoesBackWhole(t *testing.T) {
 func TestTheSignatureOfACallGoesBackToItsModel(t *testing.T) {
 	const signature = `"extra_content":{"google":{"thought_signature":"c2ln"}}`
 	f := custom(t, "")
-	m := f.Heard(contract.Events(textOf("hi"), call(`"id":"a",`+signature, "f", "{}"), call(`"id":"b","extra_content":null`, "f", "{}"), done))
-	contract.Equal(t, f.Sent(f.Request(m)).Messages[0].Raw, `{"role":"assistant","content":"hi","tool_calls":[`+
+	m := f.Heard(llmtest.Events(textOf("hi"), call(`"id":"a",`+signature, "f", "{}"), call(`"id":"b","extra_content":null`, "f", "{}"), done))
+	llmtest.Equal(t, f.Sent(f.Request(m)).Messages[0].Raw, `{"role":"assistant","content":"hi","tool_calls":[`+
 		`{"id":"a","type":"function","function":{"name":"f","arguments":"{}"},`+signature+`},{"id":"b","type":"function","function":{"name":"f","arguments":"{}"}}]}`)
 	f.Config.Model = "another"
-	contract.Equal(t, strings.Contains(f.Sent(f.Request(m)).Messages[0].Raw, "extra_content"), false)
+	llmtest.Equal(t, strings.Contains(f.Sent(f.Request(m)).Messages[0].Raw, "extra_content"), false)
 }
 
 func TestRefusedDetailsOfReasoningAreLeftOut(t *testing.T) {
 	f := custom(t, "")
-	m := f.Heard(contract.Events(deltaOf(`"reasoning_details":[{"data":"x"}]`), textOf("hi"), done))
+	m := f.Heard(llmtest.Events(deltaOf(`"reasoning_details":[{"data":"x"}]`), textOf("hi"), done))
 	f.Server.Will(mockmodel.Reply{Status: 400, Body: `{"error":{"message":"Provider returned error","metadata":{"raw":"Corrupted thought signature."}}}`})
-	contract.Equal(t, f.Sent(f.Request(m)).Last().Raw, `{"role":"assistant","content":"hi"}`)
+	llmtest.Equal(t, f.Sent(f.Request(m)).Last().Raw, `{"role":"assistant","content":"hi"}`)
 }
 
 func TestAModelGetsItsOwnIDsBackThoughTheyRepeat(t *testing.T) {
 	// The server has DeepSeek's rules, which a custom provider has to work out from the replies.
 	f := subject(catalog.CustomPlugin, "custom", "").Keyed(t, "")
-	f.Register(contract.Echo())
+	f.Register(llmtest.Echo())
 	echo := func(arguments string) mockmodel.Reply {
 		return mockmodel.Reply{Calls: []mockmodel.Call{{ID: "functions.echo:0", Name: "echo", Raw: arguments}}}
 	}
 	f.Server.Will(echo(`{"text": "a"}`), echo(`{"text": `), echo(`{"text": "b"}`), mockmodel.Reply{Text: "Done."})
-	contract.Equal(t, f.Ask("go").Answer, "Done.")
+	llmtest.Equal(t, f.Ask("go").Answer, "Done.")
 	for i, want := range map[int]string{1: "a", 3: "b"} {
-		contract.Equal(t, f.Server.Requests()[i].Last().Raw, `{"role":"tool","content":"`+want+`","tool_call_id":"functions.echo:0"}`)
+		llmtest.Equal(t, f.Server.Requests()[i].Last().Raw, `{"role":"tool","content":"`+want+`","tool_call_id":"functions.echo:0"}`)
 	}
 }
 
 func TestTheOutputCapGivesWayBeforeTheHistoryDoes(t *testing.T) {
 	f := subject(catalog.DeepSeekPlugin, "deepseek", `"apiKey": "k",`).Start(t, mockmodel.Options{Keyless: true, ContextWindow: 10_000}, "")
 	accepted, refused := f.Sent(f.Request()), f.Server.Requests()[0]
-	contract.Equal(t, accepted.MaxTokens, 10_000-len(refused.Body)/4)
+	llmtest.Equal(t, accepted.MaxTokens, 10_000-len(refused.Body)/4)
 
-	contract.Equal(t, contract.Summary(f.Send(f.Request(llm.UserText(strings.Repeat("word", 9000))))), llm.CodeContextWindow)
-	contract.Equal(t, len(f.Server.Requests()), 3)
+	llmtest.Equal(t, llmtest.Summary(f.Send(f.Request(llm.UserText(strings.Repeat("word", 9000))))), llm.CodeContextWindow)
+	llmtest.Equal(t, len(f.Server.Requests()), 3)
 }
 
 func TestAModelThatMustReasonDoesSoAsLittleAsItCan(t *testing.T) {
 	f := custom(t, `"thinkingSwitch": "reasoning", "reasoningEffort": "off"`)
 	refusal := mockmodel.Reply{Status: 400, Body: `{"error":{"message":"Reasoning is mandatory for this endpoint and cannot be disabled."}}`}
 	f.Server.Will(refusal)
-	contract.Equal(t, contract.Settings(f.Sent(f.Request()), "model", "messages", "stream", "stream_options"), `{"reasoning":{"effort":"low"}}`)
-	contract.Equal(t, contract.Summary(f.Send(f.Request(), refusal, refusal, refusal)), wire.CodeMustThink)
-	contract.Equal(t, f.Server.Unused(), 1)
+	llmtest.Equal(t, llmtest.Settings(f.Sent(f.Request()), "model", "messages", "stream", "stream_options"), `{"reasoning":{"effort":"low"}}`)
+	llmtest.Equal(t, llmtest.Summary(f.Send(f.Request(), refusal, refusal, refusal)), wire.CodeMustThink)
+	llmtest.Equal(t, f.Server.Unused(), 1)
 }
 
 func TestTheFixFitsTheMistake(t *testing.T) {

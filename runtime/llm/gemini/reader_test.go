@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/dsh/dsh/internal/mockmodel"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
 	"github.com/dsh/dsh/runtime/llm"
-	"github.com/dsh/dsh/runtime/llm/internal/contract"
+	"github.com/dsh/dsh/runtime/llm/internal/llmtest"
 	"github.com/dsh/dsh/runtime/llm/internal/wire"
 )
 
@@ -17,13 +17,13 @@ func because(reason string) string {
 
 func eventsOf(content []llm.Block) (list []string) {
 	for _, b := range content {
-		part := fmt.Sprintf(`{"text":%s,"thought":%t}`, contract.Quoted(b.Text), b.Type == llm.ReasoningBlock)
+		part := fmt.Sprintf(`{"text":%s,"thought":%t}`, llmtest.Quoted(b.Text), b.Type == llm.ReasoningBlock)
 		if b.Type == llm.ToolCallBlock {
 			part = fmt.Sprintf(`{"functionCall":{"id":%q,"name":%q,"args":%s}}`, b.ID, b.Name, b.Arguments)
 		}
-		list = append(list, contract.Events(chunk(part)).Body)
+		list = append(list, llmtest.Events(chunk(part)).Body)
 	}
-	return append(list, contract.Events(because("STOP")).Body)
+	return append(list, llmtest.Events(because("STOP")).Body)
 }
 
 func TestQuirksOfServers(t *testing.T) {
@@ -49,16 +49,16 @@ func TestQuirksOfServers(t *testing.T) {
 
 func TestThoughtsCountAsOutput(t *testing.T) {
 	f := subject.Keyed(t, "")
-	reply := f.Send(f.Request(), contract.Events(chunk(`{"text":"hi"}`), `{"candidates":[{"finishReason":"STOP"}]}`,
+	reply := f.Send(f.Request(), llmtest.Events(chunk(`{"text":"hi"}`), `{"candidates":[{"finishReason":"STOP"}]}`,
 		`{"usageMetadata":{"promptTokenCount":100,"cachedContentTokenCount":60,"candidatesTokenCount":5,"thoughtsTokenCount":4}}`))
-	contract.Equal(t, *reply.Usage, llm.Usage{InputTokens: 40, OutputTokens: 9, CacheReadTokens: 60, ReasoningTokens: 4})
+	llmtest.Equal(t, *reply.Usage, llm.Usage{InputTokens: 40, OutputTokens: 9, CacheReadTokens: 60, ReasoningTokens: 4})
 }
 
 func TestTheWaitIsInTheBody(t *testing.T) {
 	const body = `{"error":{"code":429,"message":"Slow down.","status":"RESOURCE_EXHAUSTED","details":[{"links":[]},{"retryDelay":"1.25s"}]}}`
 	f := subject.Keyed(t, "")
-	for _, response := range []mockmodel.Reply{{Status: 429, Body: body}, {Status: 429, Body: "[" + body + "]"}, contract.Events(body)} {
+	for _, response := range []mockmodel.Reply{{Status: 429, Body: body}, {Status: 429, Body: "[" + body + "]"}, llmtest.Events(body)} {
 		failure := f.Send(f.Request(), response).Finish.Failure
-		contract.Equal(t, fmt.Sprint(failure.Code, " ", failure.ProviderRetryAfterMs), "RATE_LIMIT 1250")
+		llmtest.Equal(t, fmt.Sprint(failure.Code, " ", failure.ProviderRetryAfterMs), "RATE_LIMIT 1250")
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/dsh/dsh/runtime/llm"
-	"github.com/dsh/dsh/runtime/llm/internal/contract"
 	"github.com/dsh/dsh/runtime/llm/internal/convert"
+	"github.com/dsh/dsh/runtime/llm/internal/llmtest"
 	"github.com/dsh/dsh/runtime/llm/internal/wire"
 )
 
@@ -21,11 +21,11 @@ func TestEffort(t *testing.T) {
 		{"gemini-2.5-pro", "max", `true,"thinkingBudget":32768`},
 	} {
 		f.Config.Model, f.Config.ReasoningEffort = c[0], c[1]
-		contract.Equal(t, contract.Settings(f.Sent(f.Request()), "contents"), `{"generationConfig":{"thinkingConfig":{"includeThoughts":`+c[2]+"}}}")
+		llmtest.Equal(t, llmtest.Settings(f.Sent(f.Request()), "contents"), `{"generationConfig":{"thinkingConfig":{"includeThoughts":`+c[2]+"}}}")
 	}
 	known := wire.Route{Levels: []string{"minimal", "high"}}
 	for effort, want := range map[string]string{"": `{"includeThoughts":true}`, "off": `{"includeThoughts":true,"thinkingLevel":"MINIMAL"}`} {
-		contract.Equal(t, string(convert.JSON(format{}.thinking(known, llm.Request{Config: llm.Config{ReasoningEffort: effort}}))), want)
+		llmtest.Equal(t, string(convert.JSON(format{}.thinking(known, llm.Request{Config: llm.Config{ReasoningEffort: effort}}))), want)
 	}
 }
 
@@ -36,8 +36,8 @@ func TestAWholeRequest(t *testing.T) {
 	req.Tools = []llm.ToolSchema{{Name: "f", Description: "<f>", Parameters: []byte(`{"$schema": "x", "type": "object", "additionalProperties": false,
 		"properties": {"const": {"anyOf": [{"const": "a"}, {"const": true}], "default": {"const": 1}}, "n": {"items": {"const": 12345678901234567890}}}}`)}}
 	sent := f.Sent(req)
-	contract.Equal(t, sent.URL, "/v1beta/models/m:streamGenerateContent?alt=sse&via=x")
-	contract.Equal(t, string(sent.Body), `{"generationConfig":{"maxOutputTokens":7,"stopSequences":["END"],"temperature":0},"systemInstruction":{"parts":[{"text":"Be brief."}]},`+
+	llmtest.Equal(t, sent.URL, "/v1beta/models/m:streamGenerateContent?alt=sse&via=x")
+	llmtest.Equal(t, string(sent.Body), `{"generationConfig":{"maxOutputTokens":7,"stopSequences":["END"],"temperature":0},"systemInstruction":{"parts":[{"text":"Be brief."}]},`+
 		`"tools":[{"functionDeclarations":[{"name":"f","description":"<f>","parametersJsonSchema":{"additionalProperties":false,"properties":{`+
 		`"const":{"anyOf":[{"enum":["a"]},{"const":true}],"default":{"const":1}},"n":{"items":{"enum":[12345678901234567890]}}},"type":"object"}}]}],`+
 		`"contents":[{"role":"user","parts":[{"text":"hi"}]}]}`)
@@ -47,25 +47,25 @@ func TestASignatureGoesBackOnItsOwnPartOrNotAtAll(t *testing.T) {
 	const parts = `{"text":"","thought":true,"thoughtSignature":"1"},{"text":"é"},{"text":"b","thoughtSignature":"2"},{"text":"c"},{"text":"t","thought":true},` +
 		`{"functionCall":{"id":"a","name":"f","args":{}},"thoughtSignature":"3"},{"functionCall":{"id":"b","name":"g","args":{}}},{"text":"","thoughtSignature":"4"}`
 	f := subject.Keyed(t, "")
-	reply := f.Heard(contract.Events(chunk(parts), because("STOP")))
-	failed := contract.Result("b", llm.Text("no")...)
+	reply := f.Heard(llmtest.Events(chunk(parts), because("STOP")))
+	failed := llmtest.Result("b", llm.Text("no")...)
 	failed.Content[0].IsError = true
 
 	// The server did not make these, so they are refused once and then left out.
-	accepted, refused := f.Sent(f.Request(llm.UserText("go"), reply, failed, llm.UserText("note"), contract.Result("a", llm.Text("yes")...))), f.Server.Requests()[1]
-	contract.Equal(t, strings.Contains(string(refused.Body), `{"role":"model","parts":[`+parts+"]}"), true)
-	contract.Equal(t, contract.Transcript(accepted.Messages[1:]...), `{"role":"model","parts":[{"text":"ébc"},`+
+	accepted, refused := f.Sent(f.Request(llm.UserText("go"), reply, failed, llm.UserText("note"), llmtest.Result("a", llm.Text("yes")...))), f.Server.Requests()[1]
+	llmtest.Equal(t, strings.Contains(string(refused.Body), `{"role":"model","parts":[`+parts+"]}"), true)
+	llmtest.Equal(t, llmtest.Transcript(accepted.Messages[1:]...), `{"role":"model","parts":[{"text":"ébc"},`+
 		`{"functionCall":{"id":"a","name":"f","args":{}},"thoughtSignature":"skip_thought_signature_validator"},{"functionCall":{"id":"b","name":"g","args":{}}}]}
 {"role":"user","parts":[{"functionResponse":{"id":"a","name":"f","response":{"output":"yes"}}},{"functionResponse":{"id":"b","name":"g","response":{"error":"no"}}}]}
 {"role":"user","parts":[{"text":"note"}]}`)
 }
 
 func TestTextThatAPluginShortenedLosesItsSignature(t *testing.T) {
-	contract.Equal(t, string(convert.JSON(split("a", false, []span{{1, 5, "s"}}))), `[{"text":"a"}]`)
+	llmtest.Equal(t, string(convert.JSON(split("a", false, []span{{1, 5, "s"}}))), `[{"text":"a"}]`)
 }
 
 func TestAnEarlierGeminiKeepsTheContractToo(t *testing.T) {
 	early := subject
 	early.Model = "gemini-2.5-flash"
-	contract.Converse(t, early)
+	llmtest.Converse(t, early)
 }

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dsh/dsh/internal/mockmodel"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
 	"github.com/dsh/dsh/runtime/llm"
 	"github.com/dsh/dsh/runtime/llm/internal/assemble"
-	"github.com/dsh/dsh/runtime/llm/internal/contract"
+	"github.com/dsh/dsh/runtime/llm/internal/llmtest"
 	"github.com/dsh/dsh/runtime/llm/internal/wire"
 )
 
@@ -20,7 +20,7 @@ func start(index int, fields string) string {
 }
 
 func more(index int, field, text string) string {
-	return fmt.Sprintf(`{"type":"content_block_delta","index":%d,"delta":{%q:%s}}`, index, field, contract.Quoted(text))
+	return fmt.Sprintf(`{"type":"content_block_delta","index":%d,"delta":{%q:%s}}`, index, field, llmtest.Quoted(text))
 }
 
 func use(index int, id, name string) string {
@@ -35,14 +35,14 @@ func eventsOf(content []llm.Block) (list []string) {
 	for i, b := range content {
 		switch b.Type {
 		case llm.ReasoningBlock:
-			list = append(list, contract.Events(start(i, `"type":"thinking"`), more(i, "thinking", b.Text), more(i, "signature", "s")).Body)
+			list = append(list, llmtest.Events(start(i, `"type":"thinking"`), more(i, "thinking", b.Text), more(i, "signature", "s")).Body)
 		case llm.TextBlock:
-			list = append(list, contract.Events(start(i, `"type":"text"`), more(i, "text", b.Text)).Body)
+			list = append(list, llmtest.Events(start(i, `"type":"text"`), more(i, "text", b.Text)).Body)
 		default:
-			list = append(list, contract.Events(use(i, b.ID, b.Name), more(i, "partial_json", b.Arguments)).Body)
+			list = append(list, llmtest.Events(use(i, b.ID, b.Name), more(i, "partial_json", b.Arguments)).Body)
 		}
 	}
-	return append(list, contract.Events(because("tool_use")).Body, contract.Events(over).Body)
+	return append(list, llmtest.Events(because("tool_use")).Body, llmtest.Events(over).Body)
 }
 
 func TestQuirksOfServers(t *testing.T) {
@@ -76,29 +76,29 @@ func TestQuirksOfServers(t *testing.T) {
 	}
 
 	whole := `{"type":"message","content":[{"type":"text","text":"hi"},{"type":"tool_use","id":"a","name":"f","input":{"k":1}}],"stop_reason":"tool_use"}`
-	contract.Equal(t, contract.Summary(f.Send(f.Request(), mockmodel.Reply{Body: whole})), `text(hi) a:f({"k":1}) tool-calls`)
+	llmtest.Equal(t, llmtest.Summary(f.Send(f.Request(), mockmodel.Reply{Body: whole})), `text(hi) a:f({"k":1}) tool-calls`)
 }
 
 func TestARefusalSaysWhy(t *testing.T) {
 	f := subject.Keyed(t, "")
-	reply := f.Send(f.Request(), contract.Events(`{"type":"message_delta","delta":{"stop_reason":"refusal","stop_details":{"explanation":"Not that."}}}`, over))
-	contract.Equal(t, reply.Finish.Failure.Message, "custom: a content filter stopped the reply (Not that); reword the task")
+	reply := f.Send(f.Request(), llmtest.Events(`{"type":"message_delta","delta":{"stop_reason":"refusal","stop_details":{"explanation":"Not that."}}}`, over))
+	llmtest.Equal(t, reply.Finish.Failure.Message, "custom: a content filter stopped the reply (Not that); reword the task")
 }
 
 func TestUsageKeepsWhatTheEndLeavesOut(t *testing.T) {
 	f := subject.Keyed(t, "")
-	reply := f.Send(f.Request(), contract.Events(
+	reply := f.Send(f.Request(), llmtest.Events(
 		`{"type":"message_start","message":{"usage":{"input_tokens":5,"cache_read_input_tokens":60,"cache_creation_input_tokens":30,"output_tokens":1}}}`,
 		start(0, `"type":"text","text":"hi"`),
 		`{"type":"message_delta","usage":{"input_tokens":null,"output_tokens":9,"output_tokens_details":{"thinking_tokens":4}}}`, over,
 	))
-	contract.Equal(t, *reply.Usage, llm.Usage{InputTokens: 5, OutputTokens: 9, CacheReadTokens: 60, CacheWriteTokens: 30, ReasoningTokens: 4})
+	llmtest.Equal(t, *reply.Usage, llm.Usage{InputTokens: 5, OutputTokens: 9, CacheReadTokens: 60, CacheWriteTokens: 30, ReasoningTokens: 4})
 }
 
 func BenchmarkFiftyThousandDeltas(b *testing.B) {
 	f := subject.Keyed(b, "")
 	response := mockmodel.Reply{Text: strings.Repeat("word, ", 50_000)}
 	for b.Loop() {
-		contract.Equal(b, f.Send(f.Request(), response).Finish.Kind, llm.FinishStop)
+		llmtest.Equal(b, f.Send(f.Request(), response).Finish.Kind, llm.FinishStop)
 	}
 }

@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dsh/dsh/internal/mockmodel"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
 	"github.com/dsh/dsh/runtime/llm"
-	"github.com/dsh/dsh/runtime/llm/internal/contract"
+	"github.com/dsh/dsh/runtime/llm/internal/llmtest"
 )
 
 func TestEffortForEachLineage(t *testing.T) {
@@ -30,12 +30,12 @@ func TestEffortForEachLineage(t *testing.T) {
 	} {
 		req := f.Request()
 		req.Model, req.ReasoningEffort, req.Temperature = c[0], c[1], new(0.0)
-		contract.Equal(t, [3]string{c[0], c[1], contract.Settings(f.Sent(req), "model", "messages", "stream", "max_tokens")}, c)
+		llmtest.Equal(t, [3]string{c[0], c[1], llmtest.Settings(f.Sent(req), "model", "messages", "stream", "max_tokens")}, c)
 	}
 
 	req := f.Request()
 	req.Model, req.ReasoningEffort, req.MaxTokens = "claude-haiku-4-5", "high", 1000
-	contract.Equal(t, contract.Settings(f.Sent(req), "model", "messages", "stream"), `{"max_tokens":1000,`+disabled)
+	llmtest.Equal(t, llmtest.Settings(f.Sent(req), "model", "messages", "stream"), `{"max_tokens":1000,`+disabled)
 }
 
 func TestAWholeRequest(t *testing.T) {
@@ -43,7 +43,7 @@ func TestAWholeRequest(t *testing.T) {
 	req := f.Request()
 	req.Model, req.System, req.Stop = "m", "Be brief.", []string{"END"}
 	req.Tools = []llm.ToolSchema{{Name: "f", Description: "<f>", Parameters: []byte(`{"oneOf": [{"properties": {"a": {}}}]}`)}}
-	contract.Equal(t, string(f.Sent(req).Body), `{"max_tokens":32000,"model":"m","stop_sequences":["END"],"stream":true,`+
+	llmtest.Equal(t, string(f.Sent(req).Body), `{"max_tokens":32000,"model":"m","stop_sequences":["END"],"stream":true,`+
 		`"system":[{"type":"text","text":"Be brief.","cache_control":{"type":"ephemeral"}}],`+
 		`"tools":[{"name":"f","description":"<f>","input_schema":{"properties":{"a":{}},"type":"object"}}],`+
 		`"messages":[{"role":"user","content":[{"type":"text","text":"hi","cache_control":{"type":"ephemeral"}}]}]}`)
@@ -84,9 +84,9 @@ func TestThoughtsGoBackAsTheyCame(t *testing.T) {
 	} {
 		f := subject.Keyed(t, "")
 		f.Config.Model = c.model
-		reply := f.Heard(contract.Events(append(c.events, over)...))
+		reply := f.Heard(llmtest.Events(append(c.events, over)...))
 		f.Config.Model = c.next
-		contract.Equal(t, f.Sent(f.Request(llm.UserText("go"), reply)).Messages[1].Raw, `{"role":"assistant","content":[`+c.want+"]}")
+		llmtest.Equal(t, f.Sent(f.Request(llm.UserText("go"), reply)).Messages[1].Raw, `{"role":"assistant","content":[`+c.want+"]}")
 	}
 }
 
@@ -95,23 +95,23 @@ func TestThoughtsThatARewriteHasUnboundAreLeftOutForGood(t *testing.T) {
 	think := func(thought string) mockmodel.Reply { return mockmodel.Reply{Reasoning: thought, Text: "ok"} }
 	f.Server.Will(think("Old."), think("New."), think("Newer."), think("Newest."))
 	f.Ask("one")
-	f.Register(contract.Echo()) // which changes what every thought so far came after
+	f.Register(llmtest.Echo()) // which changes what every thought so far came after
 	for range 3 {
-		contract.Equal(t, f.Ask("more").Answer, "ok")
+		llmtest.Equal(t, f.Ask("more").Answer, "ok")
 	}
 	requests := f.Server.Requests()
 	last := string(requests[4].Body)
-	contract.Equal(t, f.Refused(), 1)
-	contract.Equal(t, strings.Contains(last, "New.") && strings.Contains(last, "Newer.") && !strings.Contains(last, "Old."), true)
-	contract.Equal(t, requests[4].Extends(requests[2]), true)
+	llmtest.Equal(t, f.Refused(), 1)
+	llmtest.Equal(t, strings.Contains(last, "New.") && strings.Contains(last, "Newer.") && !strings.Contains(last, "Old."), true)
+	llmtest.Equal(t, requests[4].Extends(requests[2]), true)
 }
 
 func TestARefusedSignatureIsAnsweredOnlyOnce(t *testing.T) {
 	f := subject.Keyed(t, "")
 	refusal := mockmodel.Reply{Status: 400, Body: "Invalid `signature` in `thinking` block"}
 	reply := f.Send(f.Request(), refusal, refusal, refusal)
-	contract.Equal(t, reply.Finish.Failure.Message, "custom: Invalid `signature` in `thinking` block (HTTP 400); start a new session")
-	contract.Equal(t, f.Server.Unused(), 1)
+	llmtest.Equal(t, reply.Finish.Failure.Message, "custom: Invalid `signature` in `thinking` block (HTTP 400); start a new session")
+	llmtest.Equal(t, f.Server.Unused(), 1)
 }
 
 func TestTheOutputCapGivesWayBeforeTheHistoryDoes(t *testing.T) {
@@ -119,14 +119,14 @@ func TestTheOutputCapGivesWayBeforeTheHistoryDoes(t *testing.T) {
 	req := f.Request()
 	req.Model, req.ReasoningEffort = "claude-haiku-4-5", "max"
 	accepted, refused := f.Sent(req), f.Server.Requests()[0]
-	contract.Equal(t, accepted.MaxTokens, 10_000-len(refused.Body)/4)
+	llmtest.Equal(t, accepted.MaxTokens, 10_000-len(refused.Body)/4)
 }
 
 func TestAnAwkwardHistory(t *testing.T) {
 	f := subject.Keyed(t, `"cacheTTL": "off"`)
 	call := llm.Message{Role: llm.Assistant, Content: []llm.Block{{Type: llm.ToolCallBlock, ID: "functions.f:0", Name: "f", Arguments: `{"k": "\ud83d"}`}}}
-	contract.Equal(t, contract.Transcript(f.Sent(f.Request(
-		call, llm.Message{Role: llm.System, Content: llm.Text("note")}, contract.Result("functions.f:0"), call,
+	llmtest.Equal(t, llmtest.Transcript(f.Sent(f.Request(
+		call, llm.Message{Role: llm.System, Content: llm.Text("note")}, llmtest.Result("functions.f:0"), call,
 	)).Messages...), `{"role":"user","content":[{"type":"text","text":"(no message)"}]}
 {"role":"assistant","content":[{"type":"tool_use","id":"MI78X5p0R","name":"f","input":{"k":"�"}}]}
 {"role":"user","content":[{"type":"tool_result","tool_use_id":"MI78X5p0R","content":[{"type":"text","text":"(no output)"}]},{"type":"text","text":"note"}]}
@@ -137,5 +137,5 @@ func TestAnAwkwardHistory(t *testing.T) {
 func TestDeepSeekKeepsTheContractToo(t *testing.T) {
 	deepSeek := subject
 	deepSeek.Model = "deepseek-flash"
-	contract.Converse(t, deepSeek)
+	llmtest.Converse(t, deepSeek)
 }

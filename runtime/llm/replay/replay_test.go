@@ -11,12 +11,12 @@ import (
 	"testing"
 
 	"github.com/dsh/dsh/internal/home"
-	"github.com/dsh/dsh/internal/rig"
-	"github.com/dsh/dsh/internal/rows"
-	"github.com/dsh/dsh/internal/testenv"
+	"github.com/dsh/dsh/internal/logformat"
+	"github.com/dsh/dsh/internal/testing/rig"
+	"github.com/dsh/dsh/internal/testing/testenv"
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/llm"
-	"github.com/dsh/dsh/runtime/llm/internal/contract"
+	"github.com/dsh/dsh/runtime/llm/internal/llmtest"
 	"github.com/dsh/dsh/runtime/llm/retry"
 	"github.com/dsh/dsh/runtime/session"
 	"github.com/dsh/dsh/runtime/tool"
@@ -86,7 +86,7 @@ func TestAHandWrittenLog(t *testing.T) {
 		return "", nil
 	}))
 
-	side := contract.Collect(t, stream(r, llm.Request{Purpose: "title", SessionID: r.Agent.ID()}))
+	side := llmtest.Collect(t, stream(r, llm.Request{Purpose: "title", SessionID: r.Agent.ID()}))
 	want(t, side.Finish.Failure.Code, codeExhausted)
 	want(t, ask(r, r.Agent, "replay", "go"), "In "+r.Workspace+".")
 	want(t, noted, r.Workspace+"/a")
@@ -176,7 +176,7 @@ func TestRecordingsOfTheRealModel(t *testing.T) {
 	}
 	for _, path := range paths {
 		r := play(rig.New(t), path)
-		_, events, err := rows.ReadFile(path)
+		_, events, err := logformat.ReadFile(path)
 		r.Must(err)
 		for e, err := range events {
 			r.Must(err)
@@ -184,7 +184,7 @@ func TestRecordingsOfTheRealModel(t *testing.T) {
 				e.Data = json.RawMessage(strings.ReplaceAll(string(raw), placeholder, r.Workspace))
 			}
 			if recorded, ok := session.AssistantMessage.Of(e); ok {
-				got := contract.Collect(t, stream(r, llm.Request{SessionID: r.Agent.ID()}))
+				got := llmtest.Collect(t, stream(r, llm.Request{SessionID: r.Agent.ID()}))
 				if !reflect.DeepEqual(got.Content(), recorded.Message.Content) || !reflect.DeepEqual(got.Usage, recorded.Usage) {
 					t.Errorf("%s: got %+v, want %+v", path, got.Content(), recorded.Message.Content)
 				}

@@ -13,7 +13,7 @@ import (
 	"sync"
 
 	"github.com/dsh/dsh/internal/archive"
-	"github.com/dsh/dsh/internal/rows"
+	"github.com/dsh/dsh/internal/logformat"
 	"github.com/dsh/dsh/runtime/session"
 )
 
@@ -39,7 +39,7 @@ func open(from string, store *session.Registry) (main *recording, children func(
 }
 
 func readFile(path string) (*recording, error) {
-	header, events, err := rows.ReadFile(path)
+	header, events, err := logformat.ReadFile(path)
 	if err != nil && strings.HasSuffix(path, ".zstd") && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s is compressed; unpack it with zstd -d", path)
 	} else if err != nil {

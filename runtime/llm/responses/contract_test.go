@@ -3,25 +3,25 @@ package responses
 import (
 	"testing"
 
-	"github.com/dsh/dsh/internal/rig"
+	"github.com/dsh/dsh/internal/testing/rig"
 	"github.com/dsh/dsh/runtime/llm/catalog"
-	"github.com/dsh/dsh/runtime/llm/internal/contract"
+	"github.com/dsh/dsh/runtime/llm/internal/llmtest"
 	"github.com/dsh/dsh/runtime/policy/keyfile"
 )
 
-func TestMain(m *testing.M) { contract.Main(m) }
+func TestMain(m *testing.M) { llmtest.Main(m) }
 
-var subject = contract.Subject{
+var subject = llmtest.Subject{
 	Tree: func(config string) []any {
 		return []any{keyfile.Plugin, Plugin, rig.With(catalog.CustomPlugin, `{"api": "responses",`+config[1:])}
 	},
 	Provider: "custom", Model: "gpt-6", Capped: "max_output_tokens", Events: eventsOf,
 }
 
-func TestContract(t *testing.T) { contract.Run(t, subject) }
+func TestContract(t *testing.T) { llmtest.Run(t, subject) }
 
 func FuzzReply(f *testing.F) {
-	contract.Fuzz(f, subject, contract.Events(
+	llmtest.Fuzz(f, subject, llmtest.Events(
 		`{"type":"response.output_item.added","item":{"type":"reasoning","id":"r"}}`,
 		`{"type":"response.reasoning_summary_text.delta","item_id":"r","summary_index":1,"delta":"a"}`,
 		`{"type":"response.output_item.done","item":{"type":"reasoning","id":"r","summary":[{"type":"summary_text","text":"a"}],"encrypted_content":"e"}}`,

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/dsh/dsh/internal/mockmodel"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
 	"github.com/dsh/dsh/runtime/llm"
-	"github.com/dsh/dsh/runtime/llm/internal/contract"
+	"github.com/dsh/dsh/runtime/llm/internal/llmtest"
 	"github.com/dsh/dsh/runtime/llm/internal/wire"
 )
 
@@ -24,7 +24,7 @@ func about(index int, kind, field, value string) string {
 func added(index int, item string) string { return about(index, "output_item.added", "item", item) }
 func whole(index int, item string) string { return about(index, "output_item.done", "item", item) }
 func more(index int, kind, text string) string {
-	return about(index, kind+".delta", "delta", contract.Quoted(text))
+	return about(index, kind+".delta", "delta", llmtest.Quoted(text))
 }
 func ended(kind, fields string) string {
 	return `{"type":"response.` + kind + `","response":{` + fields + `}}`
@@ -39,9 +39,9 @@ func eventsOf(content []llm.Block) (list []string) {
 		case llm.TextBlock:
 			item, kind = `{"type":"message"}`, "output_text"
 		}
-		list = append(list, contract.Events(added(i, item), more(i, kind, b.Text+b.Arguments)).Body)
+		list = append(list, llmtest.Events(added(i, item), more(i, kind, b.Text+b.Arguments)).Body)
 	}
-	return append(list, contract.Events(over).Body, contract.Events("[DONE]").Body)
+	return append(list, llmtest.Events(over).Body, llmtest.Events("[DONE]").Body)
 }
 
 func TestQuirksOfServers(t *testing.T) {
@@ -76,12 +76,12 @@ func TestQuirksOfServers(t *testing.T) {
 	}
 
 	unstreamed := `{"object":"response","status":"completed","error":null,"output":[` + hi + `]}`
-	contract.Equal(t, contract.Summary(f.Send(f.Request(), mockmodel.Reply{Body: unstreamed})), "text(hi) stop")
+	llmtest.Equal(t, llmtest.Summary(f.Send(f.Request(), mockmodel.Reply{Body: unstreamed})), "text(hi) stop")
 }
 
 func TestCachedTokensAreNotCountedTwice(t *testing.T) {
 	f := subject.Keyed(t, "")
-	reply := f.Send(f.Request(), contract.Events(whole(0, hi), ended("completed",
+	reply := f.Send(f.Request(), llmtest.Events(whole(0, hi), ended("completed",
 		`"usage":{"input_tokens":100,"input_tokens_details":{"cached_tokens":60,"cache_write_tokens":30},"output_tokens":9,"output_tokens_details":{"reasoning_tokens":4}}`)))
-	contract.Equal(t, *reply.Usage, llm.Usage{InputTokens: 10, OutputTokens: 9, CacheReadTokens: 60, CacheWriteTokens: 30, ReasoningTokens: 4})
+	llmtest.Equal(t, *reply.Usage, llm.Usage{InputTokens: 10, OutputTokens: 9, CacheReadTokens: 60, CacheWriteTokens: 30, ReasoningTokens: 4})
 }

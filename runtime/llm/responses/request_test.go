@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dsh/dsh/internal/mockmodel"
+	"github.com/dsh/dsh/internal/testing/mockmodel"
 	"github.com/dsh/dsh/runtime/llm"
-	"github.com/dsh/dsh/runtime/llm/internal/contract"
+	"github.com/dsh/dsh/runtime/llm/internal/llmtest"
 	"github.com/dsh/dsh/runtime/llm/internal/wire"
 )
 
@@ -23,7 +23,7 @@ func TestEffort(t *testing.T) {
 		{"medium high xhigh", "max", reasons + `{"effort":"xhigh","summary":"auto"}}`},
 	} {
 		body, _ := json.Marshal(fields(wire.Route{Levels: strings.Fields(c[0])}, llm.Request{Config: llm.Config{ReasoningEffort: c[1], Temperature: new(0.0)}}))
-		contract.Equal(t, [3]string{c[0], c[1], contract.Settings(mockmodel.Request{Body: body}, "model", "stream", "store")}, c)
+		llmtest.Equal(t, [3]string{c[0], c[1], llmtest.Settings(mockmodel.Request{Body: body}, "model", "stream", "store")}, c)
 	}
 }
 
@@ -32,7 +32,7 @@ func TestAWholeRequest(t *testing.T) {
 	req := f.Request(llm.UserText("hi"), llm.Message{Role: llm.System, Content: llm.Text("note")})
 	req.Model, req.System, req.SessionID, req.MaxTokens = "gpt-4.1", "Be brief.", strings.Repeat("s", 70), 1
 	req.Tools = []llm.ToolSchema{{Name: "f", Description: "<f>", Parameters: []byte(`{"type": "object"}`)}}
-	contract.Equal(t, string(f.Sent(req).Body), `{"instructions":"Be brief.","max_output_tokens":16,"model":"gpt-4.1","prompt_cache_key":"`+req.SessionID[:64]+`","store":false,"stream":true,`+
+	llmtest.Equal(t, string(f.Sent(req).Body), `{"instructions":"Be brief.","max_output_tokens":16,"model":"gpt-4.1","prompt_cache_key":"`+req.SessionID[:64]+`","store":false,"stream":true,`+
 		`"tools":[{"type":"function","name":"f","description":"<f>","parameters":{"properties":{},"type":"object"},"strict":false}],`+
 		`"input":[{"type":"message","role":"user","content":"hi"},{"type":"message","role":"developer","content":"note"}]}`)
 }
@@ -53,33 +53,33 @@ func TestItemsGoBackWholeOrWithoutIDs(t *testing.T) {
 			`{"type":"message","role":"assistant","phase":"commentary","content":"hi"}` + "\n" + strings.Replace(called, `"id":"fc_1",`, "", 1)},
 	} {
 		f := subject.Keyed(t, "")
-		reply := f.Heard(contract.Events(ended("completed", `"output":[`+c.items+"]")))
+		reply := f.Heard(llmtest.Events(ended("completed", `"output":[`+c.items+"]")))
 		f.Config.Model = c.next
-		sent := f.Sent(f.Request(reply, contract.Result("a"))).Messages
-		contract.Equal(t, contract.Transcript(sent[:len(sent)-1]...), c.want)
+		sent := f.Sent(f.Request(reply, llmtest.Result("a"))).Messages
+		llmtest.Equal(t, llmtest.Transcript(sent[:len(sent)-1]...), c.want)
 	}
 }
 
 func TestEncryptedContentThatComesOnlyAtTheEndIsKept(t *testing.T) {
 	f := subject.Keyed(t, "")
-	reply := f.Heard(contract.Events(added(0, `{"type":"reasoning","id":"rs_1","encrypted_content":"part"}`), whole(0, `{"type":"reasoning","id":"rs_1"}`), whole(1, hi),
+	reply := f.Heard(llmtest.Events(added(0, `{"type":"reasoning","id":"rs_1","encrypted_content":"part"}`), whole(0, `{"type":"reasoning","id":"rs_1"}`), whole(1, hi),
 		ended("completed", `"output":[{"type":"reasoning","id":"rs_1","encrypted_content":"whole"}]`)))
 
 	// The server did not make it, so it is refused once and then left out.
 	accepted, refused := f.Sent(f.Request(reply)), f.Server.Requests()[1]
-	contract.Equal(t, strings.Contains(string(refused.Body), `{"type":"reasoning","id":"rs_1","summary":[],"encrypted_content":"whole"}`), true)
-	contract.Equal(t, contract.Transcript(accepted.Messages...), `{"type":"message","role":"assistant","content":"hi"}`)
+	llmtest.Equal(t, strings.Contains(string(refused.Body), `{"type":"reasoning","id":"rs_1","summary":[],"encrypted_content":"whole"}`), true)
+	llmtest.Equal(t, llmtest.Transcript(accepted.Messages...), `{"type":"message","role":"assistant","content":"hi"}`)
 }
 
 func TestSummariesCanBeDoneWithout(t *testing.T) {
 	f := subject.Keyed(t, `"reasoningEffort": "low", "extraBody": {"reasoning": {"summary": null}}`)
-	contract.Equal(t, contract.Settings(f.Sent(f.Request()), "model", "stream", "store", "input", "include"), `{"reasoning":{"effort":"low"}}`)
+	llmtest.Equal(t, llmtest.Settings(f.Sent(f.Request()), "model", "stream", "store", "input", "include"), `{"reasoning":{"effort":"low"}}`)
 	reply := f.Send(f.Request(), mockmodel.Reply{Status: 400, Body: "Your organization must be verified to generate reasoning summaries."})
-	contract.Equal(t, strings.HasSuffix(reply.Finish.Failure.Message, "extraBody: {reasoning: {summary: null}}"), true)
+	llmtest.Equal(t, strings.HasSuffix(reply.Finish.Failure.Message, "extraBody: {reasoning: {summary: null}}"), true)
 }
 
 func TestAServerWithoutTheProtocolPointsToChat(t *testing.T) {
 	f := subject.Keyed(t, "")
 	reply := f.Send(f.Request(), mockmodel.Reply{Status: 404, Body: `{"detail":"Not Found"}`})
-	contract.Equal(t, strings.HasSuffix(reply.Finish.Failure.Message, "use -m custom/MODEL or set api: chat"), true)
+	llmtest.Equal(t, strings.HasSuffix(reply.Finish.Failure.Message, "use -m custom/MODEL or set api: chat"), true)
 }

@@ -15,7 +15,7 @@ import (
 
 	"github.com/dsh/dsh/internal/home"
 	"github.com/dsh/dsh/internal/quote"
-	"github.com/dsh/dsh/internal/saved"
+	"github.com/dsh/dsh/internal/userfile"
 	"github.com/dsh/dsh/runtime/kernel"
 	"github.com/dsh/dsh/runtime/policy"
 )
@@ -75,7 +75,7 @@ func (f file) read() (string, error) {
 	case info.Mode().Perm()&0o077 != 0:
 		return "", fmt.Errorf("%s is open to other users; run: chmod 600 %s", f, quote.Shell(string(f)))
 	}
-	return saved.File(string(f), maxBytes)
+	return userfile.File(string(f), maxBytes)
 }
 
 // parse gives only line numbers in its errors. Any text of a broken file may be

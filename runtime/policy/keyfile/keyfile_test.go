@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/dsh/dsh/internal/home"
-	"github.com/dsh/dsh/internal/rig"
+	"github.com/dsh/dsh/internal/testing/rig"
 	"github.com/dsh/dsh/runtime/policy"
 )
 

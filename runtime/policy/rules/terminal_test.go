@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/dsh/dsh/internal/rig"
+	"github.com/dsh/dsh/internal/testing/rig"
 	"github.com/dsh/dsh/runtime/kernel"
 	"github.com/dsh/dsh/runtime/policy"
 	"github.com/dsh/dsh/runtime/policy/rules"

@@ -12,7 +12,7 @@ import (
 
 	"github.com/dsh/dsh/internal/home"
 	"github.com/dsh/dsh/internal/project"
-	"github.com/dsh/dsh/internal/saved"
+	"github.com/dsh/dsh/internal/userfile"
 	"github.com/dsh/dsh/runtime/world"
 )
 
@@ -32,7 +32,7 @@ type finder struct {
 func (f *finder) gather(ctx context.Context, workspace string) {
 	// The user's file is on this machine, wherever the workspace is.
 	own := home.Config("AGENTS.md")
-	f.add(own, func() (fs.File, error) { return saved.Open(own) })
+	f.add(own, func() (fs.File, error) { return userfile.Open(own) })
 
 	for _, dir := range project.Folders(ctx, f.fs, workspace) {
 		f.search(ctx, dir)

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/dsh/dsh/internal/home"
-	"github.com/dsh/dsh/internal/rows"
+	"github.com/dsh/dsh/internal/logformat"
 	"github.com/dsh/dsh/runtime/kernel"
 	"github.com/dsh/dsh/runtime/session"
 	"github.com/dsh/dsh/runtime/session/internal/lock"
@@ -47,7 +47,7 @@ func (s store) in(id string, elem ...string) string {
 
 // explain counts a log whose header was never written as no log.
 func explain(id string, err error) error {
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, rows.ErrEmpty) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, logformat.ErrEmpty) {
 		return fmt.Errorf("%w: %s", session.ErrNotFound, id)
 	}
 	return err
@@ -76,7 +76,7 @@ func (s store) Open(id string, visit func(session.Event) error) (h session.Heade
 	if l.lock, err = lock.Take(id, path, 0); err != nil {
 		return h, nil, explain(id, err)
 	}
-	if h, l.tail, err = rows.Skim(path, id, visit); err == nil {
+	if h, l.tail, err = logformat.Skim(path, id, visit); err == nil {
 		l.file, err = os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	}
 	if err != nil {
@@ -86,7 +86,7 @@ func (s store) Open(id string, visit func(session.Event) error) (h session.Heade
 }
 
 func (s store) Read(id string, d session.Detail) (session.Header, iter.Seq2[session.Event, error], error) {
-	h, events, err := rows.Reader{ID: id, Skim: d == session.Skim}.File(s.in(id, logName))
+	h, events, err := logformat.Reader{ID: id, Skim: d == session.Skim}.File(s.in(id, logName))
 	return h, events, explain(id, err)
 }
 

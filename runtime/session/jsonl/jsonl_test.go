@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"github.com/dsh/dsh/internal/home"
-	"github.com/dsh/dsh/internal/rig"
+	"github.com/dsh/dsh/internal/testing/rig"
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/session"
-	"github.com/dsh/dsh/runtime/session/internal/contract"
+	"github.com/dsh/dsh/runtime/session/internal/sessiontest"
 	"github.com/dsh/dsh/runtime/session/jsonl"
 )
 
@@ -26,7 +26,7 @@ func rewrite(t *testing.T, id string, change func(string) string) {
 }
 
 func TestContract(t *testing.T) {
-	contract.Run(t, contract.Subject{Plugin: jsonl.Plugin, Name: "jsonl", Overwrite: func(t *testing.T, id string, line int, text string) {
+	sessiontest.Run(t, sessiontest.Subject{Plugin: jsonl.Plugin, Name: "jsonl", Overwrite: func(t *testing.T, id string, line int, text string) {
 		rewrite(t, id, func(log string) string {
 			lines := strings.Split(log, "\n")
 			lines[line-1] = text

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/dsh/dsh/internal/rows"
+	"github.com/dsh/dsh/internal/logformat"
 	"github.com/dsh/dsh/runtime/session"
 )
 
@@ -39,7 +39,7 @@ func (s store) List() ([]session.Summary, error) {
 	}
 	readers.Wait()
 	return slices.DeleteFunc(list, func(s session.Summary) bool {
-		return s.Err != nil && (errors.Is(s.Err, fs.ErrNotExist) || errors.Is(s.Err, unix.ENOTDIR) || errors.Is(s.Err, rows.ErrEmpty))
+		return s.Err != nil && (errors.Is(s.Err, fs.ErrNotExist) || errors.Is(s.Err, unix.ENOTDIR) || errors.Is(s.Err, logformat.ErrEmpty))
 	}), err
 }
 
@@ -60,7 +60,7 @@ func (s store) describe(root int, id string, buffer *bufio.Reader) (summary sess
 		summary.UpdatedAt = time.Unix(info.Mtim.Unix()).UnixMilli()
 	}
 	buffer.Reset(descriptor(fd))
-	summary.Header, summary.Title, summary.Err = rows.Glance(buffer, s.root+"/"+name, id)
+	summary.Header, summary.Title, summary.Err = logformat.Glance(buffer, s.root+"/"+name, id)
 	return summary
 }
 

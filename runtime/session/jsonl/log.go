@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/dsh/dsh/internal/rows"
+	"github.com/dsh/dsh/internal/logformat"
 	"github.com/dsh/dsh/runtime/session"
 )
 
@@ -19,9 +19,9 @@ type log struct {
 	dir      string
 	file     *os.File
 	lock     io.Closer
-	rows     rows.Encoder
-	tail     *rows.Tail // left by the last writer, until it is mended
-	unsynced []string   // new attachments, and folders with new entries
+	rows     logformat.Encoder
+	tail     *logformat.Tail // left by the last writer, until it is mended
+	unsynced []string        // new attachments, and folders with new entries
 }
 
 func (l *log) Append(e session.Event) error {

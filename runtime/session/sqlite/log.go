@@ -7,7 +7,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/dsh/dsh/internal/rows"
+	"github.com/dsh/dsh/internal/logformat"
 	"github.com/dsh/dsh/runtime/session"
 )
 
@@ -15,13 +15,13 @@ type log struct {
 	db    *database
 	id    string
 	lock  io.Closer
-	rows  rows.Encoder
+	rows  logformat.Encoder
 	lines int64 // how many are stored, the header included
 	title string
 }
 
 func (l *log) Append(e session.Event) error {
-	if l.title == "" && l.lines <= rows.GlanceRows {
+	if l.title == "" && l.lines <= logformat.GlanceRows {
 		l.title = e.Title()
 	}
 	due, err := l.rows.Event(e)

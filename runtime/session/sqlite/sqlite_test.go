@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/dsh/dsh/internal/home"
-	"github.com/dsh/dsh/internal/rig"
+	"github.com/dsh/dsh/internal/testing/rig"
 	"github.com/dsh/dsh/runtime/session"
-	"github.com/dsh/dsh/runtime/session/internal/contract"
+	"github.com/dsh/dsh/runtime/session/internal/sessiontest"
 )
 
 func exec(t *testing.T, query string, args ...any) {
@@ -24,7 +24,7 @@ func exec(t *testing.T, query string, args ...any) {
 }
 
 func TestContract(t *testing.T) {
-	contract.Run(t, contract.Subject{Plugin: Plugin, Name: "sqlite", Overwrite: func(t *testing.T, id string, line int, text string) {
+	sessiontest.Run(t, sessiontest.Subject{Plugin: Plugin, Name: "sqlite", Overwrite: func(t *testing.T, id string, line int, text string) {
 		if line == 1 {
 			exec(t, "UPDATE sessions SET header = ? WHERE id = ?", text, id)
 		} else {

@@ -10,7 +10,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/dsh/dsh/internal/rows"
+	"github.com/dsh/dsh/internal/logformat"
 	"github.com/dsh/dsh/runtime/session"
 	"github.com/dsh/dsh/runtime/session/internal/lock"
 )
@@ -43,7 +43,7 @@ func (s *store) Open(id string, visit func(session.Event) error) (h session.Head
 		return h, nil, err
 	}
 	err = l.db.reader.QueryRow("SELECT title, (SELECT coalesce(max(line), 1) FROM records WHERE session = id) FROM sessions WHERE id = ?", id).Scan(&l.title, &l.lines)
-	if err = cmp.Or(missing(id, err), s.scan(rows.Reader{ID: id, Skim: true}, visit)); err != nil {
+	if err = cmp.Or(missing(id, err), s.scan(logformat.Reader{ID: id, Skim: true}, visit)); err != nil {
 		return h, nil, errors.Join(err, l.lock.Close())
 	}
 	return h, l, nil
@@ -51,8 +51,8 @@ func (s *store) Open(id string, visit func(session.Event) error) (h session.Head
 
 func (s *store) Read(id string, d session.Detail) (session.Header, iter.Seq2[session.Event, error], error) {
 	h, err := s.header(id)
-	return h, rows.Events(func(visit func(session.Event) error) error {
-		return s.scan(rows.Reader{ID: id, Skim: d == session.Skim}, visit)
+	return h, logformat.Events(func(visit func(session.Event) error) error {
+		return s.scan(logformat.Reader{ID: id, Skim: d == session.Skim}, visit)
 	}), err
 }
 
@@ -65,7 +65,7 @@ func (s *store) header(id string) (session.Header, error) {
 }
 
 func (s *store) decodeHeader(id string, row []byte) (session.Header, error) {
-	h, err := rows.DecodeHeader(row)
+	h, err := logformat.DecodeHeader(row)
 	if err != nil {
 		return session.Header{ID: id, Cwd: h.Cwd}, fmt.Errorf("%s: session %s: %w", s.path, id, err)
 	}
@@ -80,7 +80,7 @@ func missing(id string, err error) error {
 	return err
 }
 
-func (s *store) scan(r rows.Reader, visit func(session.Event) error) error {
+func (s *store) scan(r logformat.Reader, visit func(session.Event) error) error {
 	var line int64
 	var row sql.RawBytes
 	return s.each("SELECT line, json FROM records WHERE session = ? ORDER BY line", []any{r.ID}, []any{&line, &row}, func() error {

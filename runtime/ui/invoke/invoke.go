@@ -14,7 +14,7 @@ import (
 
 	"github.com/dsh/dsh/internal/clip"
 	"github.com/dsh/dsh/internal/jsonline"
-	"github.com/dsh/dsh/internal/saved"
+	"github.com/dsh/dsh/internal/userfile"
 	"github.com/dsh/dsh/internal/visible"
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/kernel"
@@ -78,7 +78,7 @@ func readArguments(ctx context.Context, in ui.Invocation) (json.RawMessage, erro
 	if errors.Is(err, intake.ErrTooLarge) {
 		return nil, fmt.Errorf("the arguments on stdin are over the limit of %d MiB", tool.MaxValueBytes>>20)
 	}
-	text, undecoded := saved.Text(data)
+	text, undecoded := userfile.Text(data)
 	if err = cmp.Or(err, undecoded); err != nil {
 		return nil, fmt.Errorf("cannot read the arguments from stdin: %w", err)
 	}

@@ -16,7 +16,7 @@ import (
 
 	"github.com/evanw/esbuild/pkg/api"
 
-	"github.com/dsh/dsh/internal/saved"
+	"github.com/dsh/dsh/internal/userfile"
 	"github.com/dsh/dsh/runtime/compose"
 	"github.com/dsh/dsh/runtime/kernel"
 )
@@ -84,7 +84,7 @@ func forPage(path string) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	text, _ := new(saved.Sources).Read(path) // whoever builds it says why it cannot be read
+	text, _ := new(userfile.Sources).Read(path) // whoever builds it says why it cannot be read
 	return filepath.Ext(path) == ".tsx" || strings.Contains(text, moduleName) && importsPage().MatchString(text)
 }
 
@@ -96,7 +96,7 @@ func buildPlugin(path string) (code []byte, sources []string, err error) {
 		defer mu.Unlock()
 		sources = append(sources, paths...)
 	}
-	var files saved.Sources
+	var files userfile.Sources
 	assets := map[string]api.Loader{".svg": api.LoaderDataURL, ".png": api.LoaderDataURL, ".woff2": api.LoaderDataURL}
 	options := browserBuild(path, api.Plugin{Name: "sources", Setup: func(build api.PluginBuild) {
 		build.OnResolve(api.OnResolveOptions{Filter: "^" + moduleName + "$"}, func(api.OnResolveArgs) (api.OnResolveResult, error) {

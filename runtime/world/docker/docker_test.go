@@ -11,8 +11,8 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/dsh/dsh/internal/podman"
-	"github.com/dsh/dsh/internal/rig"
+	"github.com/dsh/dsh/internal/testing/podman"
+	"github.com/dsh/dsh/internal/testing/rig"
 	"github.com/dsh/dsh/runtime/kernel"
 	"github.com/dsh/dsh/runtime/world"
 	"github.com/dsh/dsh/runtime/world/docker"

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dsh/dsh/internal/mocke2b"
-	"github.com/dsh/dsh/internal/rig"
+	"github.com/dsh/dsh/internal/testing/mocke2b"
+	"github.com/dsh/dsh/internal/testing/rig"
 	"github.com/dsh/dsh/runtime/world/internal/worldtest"
 )
 

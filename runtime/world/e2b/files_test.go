@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/dsh/dsh/internal/mocke2b"
+	"github.com/dsh/dsh/internal/testing/mocke2b"
 	"github.com/dsh/dsh/runtime/world"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/dsh/dsh/internal/mocke2b"
-	"github.com/dsh/dsh/internal/rig"
+	"github.com/dsh/dsh/internal/testing/mocke2b"
+	"github.com/dsh/dsh/internal/testing/rig"
 	"github.com/dsh/dsh/runtime/policy/keyfile"
 	"github.com/dsh/dsh/runtime/world"
 	"github.com/dsh/dsh/runtime/world/e2b"

@@ -6,7 +6,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/dsh/dsh/internal/rig"
+	"github.com/dsh/dsh/internal/testing/rig"
 	"github.com/dsh/dsh/runtime/world"
 	"github.com/dsh/dsh/runtime/world/internal/worldtest"
 	"github.com/dsh/dsh/runtime/world/local"

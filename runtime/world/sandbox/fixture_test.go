@@ -11,8 +11,8 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/dsh/dsh/internal/rig"
-	"github.com/dsh/dsh/internal/testenv"
+	"github.com/dsh/dsh/internal/testing/rig"
+	"github.com/dsh/dsh/internal/testing/testenv"
 	"github.com/dsh/dsh/runtime/kernel"
 	"github.com/dsh/dsh/runtime/llm"
 	"github.com/dsh/dsh/runtime/world"

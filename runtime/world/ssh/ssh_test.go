@@ -13,9 +13,9 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/dsh/dsh/internal/rig"
-	"github.com/dsh/dsh/internal/sshd"
-	"github.com/dsh/dsh/internal/testenv"
+	"github.com/dsh/dsh/internal/testing/rig"
+	"github.com/dsh/dsh/internal/testing/sshd"
+	"github.com/dsh/dsh/internal/testing/testenv"
 	"github.com/dsh/dsh/runtime/llm"
 	"github.com/dsh/dsh/runtime/world"
 	"github.com/dsh/dsh/runtime/world/internal/worldtest"

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dsh/dsh/internal/rig"
+	"github.com/dsh/dsh/internal/testing/rig"
 	"github.com/dsh/dsh/runtime/tool"
 	"github.com/dsh/dsh/runtime/world/local"
 	"github.com/dsh/dsh/tools/internal/background"

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/dsh/dsh/internal/rig"
+	"github.com/dsh/dsh/internal/testing/rig"
 	"github.com/dsh/dsh/runtime/world"
 	"github.com/dsh/dsh/runtime/world/local"
 	"github.com/dsh/dsh/tools/internal/excerpt"

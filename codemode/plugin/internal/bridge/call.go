@@ -8,7 +8,7 @@ import (
 
 	"github.com/dop251/goja"
 
-	"github.com/dsh/dsh/codemode/engine"
+	"github.com/dsh/dsh/codemode/internal/engine"
 )
 
 // grace is how long a cancelled call may take to give its own answer.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/dop251/goja"
 
-	"github.com/dsh/dsh/codemode/engine"
+	"github.com/dsh/dsh/codemode/internal/engine"
 )
 
 // Thrown is a failure of JavaScript.

@@ -20,7 +20,7 @@ import (
 
 	"github.com/dop251/goja"
 
-	"github.com/dsh/dsh/codemode/engine"
+	"github.com/dsh/dsh/codemode/internal/engine"
 )
 
 // A Thread is a JavaScript runtime with the calls that are crossing to and from

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dsh/dsh/internal/saved"
+	"github.com/dsh/dsh/internal/userfile"
 )
 
 // A packageFile is what add reads of a package.json.
@@ -28,7 +28,7 @@ type packageFile struct {
 // readPackage reads a folder's package.json, which it may lack, and makes sure that
 // the folder is a bundle.
 func readPackage(dir string) (p packageFile, err error) {
-	text, err := saved.File(filepath.Join(dir, "package.json"), maxConfigBytes)
+	text, err := userfile.File(filepath.Join(dir, "package.json"), maxConfigBytes)
 	if err == nil {
 		err = json.Unmarshal([]byte(text), &p)
 	} else {

@@ -13,7 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/dsh/dsh/internal/home"
-	"github.com/dsh/dsh/internal/saved"
+	"github.com/dsh/dsh/internal/userfile"
 )
 
 // copyNote opens the copy of a shipped profile that add makes.
@@ -64,7 +64,7 @@ func (s Shelf) readProfile(name string) (*profileFile, error) {
 	if shipped, err := s.shipped("profiles/" + name + "/profile.yml"); err == nil {
 		p.pristine = copyNote + string(shipped)
 	}
-	mark, text, err := saved.Editable(p.path, maxConfigBytes)
+	mark, text, err := userfile.Editable(p.path, maxConfigBytes)
 	switch _, unpatched := s.shipped("profiles/" + name + "/cordis.patch.yml"); {
 	case err == nil:
 		p.mark = mark

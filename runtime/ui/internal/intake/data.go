@@ -18,7 +18,7 @@ import (
 	"github.com/dsh/dsh/internal/patient"
 	"github.com/dsh/dsh/internal/picture"
 	"github.com/dsh/dsh/internal/quote"
-	"github.com/dsh/dsh/internal/saved"
+	"github.com/dsh/dsh/internal/userfile"
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/code"
 	"github.com/dsh/dsh/runtime/kernel"
@@ -174,7 +174,7 @@ func (d *Data) stash(ctx context.Context, v kernel.View, all io.Reader) error {
 func (d *Data) binary() bool { return picture.Is(d.head) || bytes.IndexByte(d.head, 0) >= 0 }
 
 // Text returns what was saved, decoded and with plain newlines.
-func Text(data []byte) string { return strings.ReplaceAll(saved.Decode(data), "\r\n", "\n") }
+func Text(data []byte) string { return strings.ReplaceAll(userfile.Decode(data), "\r\n", "\n") }
 
 // Give puts data before an agent's next task.
 func Give(a *agent.Agent, list []Data) error {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dsh/dsh/internal/testenv"
+	"github.com/dsh/dsh/internal/testing/testenv"
 )
 
 func TestALongRepeatKeepsShortLinesOnTheFarSide(t *testing.T) {

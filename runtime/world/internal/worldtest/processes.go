@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/dsh/dsh/internal/testenv"
+	"github.com/dsh/dsh/internal/testing/testenv"
 	"github.com/dsh/dsh/runtime/world"
 )
 

@@ -1,0 +1,33 @@
+package logformat
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+
+	"github.com/dsh/dsh/runtime/session"
+)
+
+// GlanceRows is how many rows at the start of a log may give it its title.
+const GlanceRows = 32
+
+// Glance returns the header and title of the stored session with that id from the first rows of its file.
+func Glance(file *bufio.Reader, path, id string) (h session.Header, title string, err error) {
+	r := Reader{ID: id, Skim: true}
+	err = ErrEmpty
+	for l, readErr := range Lines(file) {
+		switch {
+		case err == nil:
+			if readErr != nil || r.Row(l.Text, func(e session.Event) error { title = ownTitle(e); return nil }) != nil || title != "" || l.Number > GlanceRows {
+				return h, title, nil
+			}
+		case readErr != nil:
+			return h, "", fmt.Errorf("%s: %w", path, readErr)
+		case l.Finished || json.Valid(l.Text):
+			if h, err = r.header(path, l); err != nil {
+				return session.Header{Cwd: h.Cwd}, "", err
+			}
+		}
+	}
+	return h, title, err
+}

@@ -1,5 +1,0 @@
-package confirm
-
-import "golang.org/x/sys/unix"
-
-const getTermios, flushAndSetTermios = unix.TCGETS, unix.TCSETSF
