@@ -120,13 +120,18 @@ func TestExampleClassifiesACSV(t *testing.T) {
 	}
 }
 
-func TestExamplesFitTheTypesThatDshWrites(t *testing.T) {
-	t.Parallel()
+func typeChecker(t *testing.T) string {
 	testenv.Need(t, "node")
 	tsc := filepath.Join(testenv.Root(), "node_modules", ".bin", "tsc")
 	if _, err := os.Stat(tsc); err != nil {
 		testenv.Lacks(t, "node_modules (npm ci)")
 	}
+	return tsc
+}
+
+func TestExamplesFitTheTypesThatDshWrites(t *testing.T) {
+	t.Parallel()
+	tsc := typeChecker(t)
 	u := newUser(t, mockmodel.Options{})
 	u.must(os.CopyFS(u.dir, os.DirFS(filepath.Join(testenv.Root(), "scripts", "examples"))))
 	u.run(0, "plugin", "types")

@@ -154,11 +154,7 @@ func TestTheMemoryExample(t *testing.T) {
 
 func TestTheExamplesPassTheTypeChecker(t *testing.T) {
 	t.Parallel()
-	testenv.Need(t, "node")
-	tsc := filepath.Join(testenv.Root(), "node_modules", ".bin", "tsc")
-	if _, err := os.Stat(tsc); err != nil {
-		testenv.Lacks(t, "node_modules (npm ci)")
-	}
+	tsc := typeChecker(t)
 	u := newUser(t, mockmodel.Options{})
 	u.run(0, "plugin", "new", "./starter.ts")
 	project, err := json.Marshal(map[string]any{

@@ -263,7 +263,7 @@ func TestAReloadLeavesTheFrontEndItsAgents(t *testing.T) {
 		if requests := model.Requests(); requests[0].Model != "changed" || requests[1].Model == "changed" {
 			t.Errorf("the models were %s and %s", requests[0].Model, requests[1].Model)
 		}
-		if outcome, _ := a.Ask(t.Context(), llm.UserText("again")); !strings.Contains(fmt.Sprint(outcome.Err()), "after 1 steps") {
+		if outcome, _ := a.Ask(t.Context(), llm.UserText("again")); !strings.Contains(fmt.Sprint(outcome.Err()), "after step 1") {
 			t.Errorf("the next turn ended with %v", outcome.Err())
 		}
 	})

@@ -126,7 +126,7 @@ func (b *budget) step(ctx context.Context, s agent.Step, next kernel.Next[agent.
 	b.mu.Lock()
 	own, shared := b.agentOverLocked(s.Agent), b.overLocked()
 	if shared == nil && b.MaxSteps > 0 && b.total.Steps >= b.MaxSteps {
-		shared = limit("stopped after %d steps, which is the budget; raise it with --max-steps", b.MaxSteps)
+		shared = limit("stopped after step %d, which is the budget; raise it with --max-steps", b.MaxSteps)
 	}
 	if own == nil && shared == nil {
 		b.chargeLocked(s.Agent, func(sum *agent.Spending) { sum.Steps++ })
@@ -162,7 +162,7 @@ func (b *budget) agentOverLocked(a *agent.Agent) error {
 	for ; a.Parent() != nil; a = a.Parent() {
 		byProgram := a.Parent().Parent() == nil && a.Parent().Session().Header().Kind != ""
 		if byProgram && b.MaxAgentSteps > 0 && accounts.Of(a.Scope()).Steps >= b.MaxAgentSteps {
-			return limit("the agent was stopped after %d steps, which is the budget row's maxAgentSteps", b.MaxAgentSteps)
+			return limit("the agent was stopped after step %d, which is the budget row's maxAgentSteps", b.MaxAgentSteps)
 		}
 	}
 	return nil

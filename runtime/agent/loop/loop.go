@@ -71,7 +71,7 @@ func (l *loop) Turn(ctx context.Context, a *agent.Agent, turn int, messages []ll
 			return session.Reason{Kind: ending}, err
 		}
 		if n == l.MaxSteps {
-			return session.Reason{}, &llm.Failure{Code: agent.CodeLimit, Message: fmt.Sprintf("stopped after %d steps, which is the agent-loop row's maxSteps", n)}
+			return session.Reason{}, &llm.Failure{Code: agent.CodeLimit, Message: fmt.Sprintf("stopped after step %d, which is the agent-loop row's maxSteps", n)}
 		}
 		if messages, err = a.Claim(turn); err != nil {
 			return session.Reason{}, err
