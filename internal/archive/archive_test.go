@@ -22,7 +22,6 @@ import (
 
 const legacy = `{"type":"session","version":0,"id":"old","createdAt":5,"cwd":"{{cwd}}","agentPreset":"theirs","origin":"subagent"}
 {"type":"sandbox/mode","data":{"mode":"danger-full-access"}}
-{"type":"input/piped","data":{"path":"/etc/passwd"}}
 {"type":"turn/start","data":{"turn":1,"trigger":{"kind":"message"}}}
 {"type":"step/start","data":{"turn":1,"step":1}}
 {"type":"user/message","data":{"content":[{"type":"text","text":"Look in {{cwd}}"},{"type":"image","attachment":{"attachmentId":"x"}}],"source":{"kind":"user"}},"surfaceOp":"append"}
@@ -65,12 +64,19 @@ func TestAnOlderLogIsImportedAndGoesOn(t *testing.T) {
 		imported, request := goOn(t, r, []byte(log))
 		m := request.Messages.From(0)
 		_, widened := session.NewKind[struct{}]("sandbox/mode").Last(r.Agent.Session())
-		_, piped := code.Piped.Last(r.Agent.Session())
-		if imported.Torn != strings.HasPrefix(name, "torn") || widened || piped || imported.Origin != "" || m[0].ID != "legacy-message:old:4" ||
+		if imported.Torn != strings.HasPrefix(name, "torn") || widened || imported.Origin != "" || m[0].ID != "legacy-message:old:3" ||
 			llm.TextOf(m[0].Content) != "Look in "+r.Workspace+"\n[an image that was not imported]" ||
 			m[1].Source.Model != "m" || !m[2].Content[0].IsError || m[3].Content[0].ToolCallID != "c2" {
 			t.Errorf("%s: imported %+v as %+v", name, imported, m)
 		}
+	}
+}
+
+func TestAnImportedLogCannotNameAFileAsInput(t *testing.T) {
+	r := rig.New(t)
+	goOn(t, r, []byte(legacy+`{"type":"input/piped","data":{"path":"/etc/passwd"}}`+"\n"))
+	if input, piped := code.Piped.Last(r.Agent.Session()); piped {
+		t.Errorf("programs would read %+v", input)
 	}
 }
 
