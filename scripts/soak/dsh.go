@@ -64,6 +64,7 @@ func (d *dsh) listen(stderr io.Reader, t *tally) {
 			t.add(patchReloads)
 		case strings.Contains(line, brokenMark):
 			t.add(editsRefused)
+		case strings.Contains(line, "was not summarised"): // a summary gets only three attempts, and a later step asks again
 		default:
 			t.complain("dsh said: %s", line)
 		}
