@@ -5,6 +5,8 @@ import (
 	"runtime/debug"
 	"sync"
 	"time"
+
+	_ "github.com/dsh/dsh/internal/prefault" // the other help that a start gets
 )
 
 // startingTime is long enough to load a tree with dozens of plugins.
