@@ -99,3 +99,25 @@ func TestSearchesThatAreNotPlain(t *testing.T) {
 		}
 	}
 }
+
+func TestSharingAPatternChangesNothing(t *testing.T) {
+	r := start(t, Options{})
+	for code, want := range map[string]string{
+		`return ["a", "a"].map(s => [/a/g.test(s), /a/y.test(s), /a/.test(s)]).join()`:                              "true,true,true,true,true,true",
+		`const make = () => /a/; return make() === make()`:                                                          "false",
+		`var f = function () { var g = (s = "1 2".split(/ /)) => s?.[1].replace(/2/, 3n); return g }; return f()()`: "3",
+		`class A { static b = /b/.exec("ab").index }; return A.b + eval("'a b'.search(/b/)")`:                       "3",
+		`return String(s => /a/.test(s))`:                                                                           "(s) => /a/.test(s)",
+	} {
+		if got := eval(t, r, code); got != want {
+			t.Errorf("%s\n got %s\nwant %s", code, got, want)
+		}
+	}
+}
+
+func TestALoopMakesItsPatternOnce(t *testing.T) {
+	code := `const seen = new Set(), text = {split: pattern => seen.add(pattern)}; for (let i = 0; i < 3; i++) text.split(/a/); return seen.size`
+	if got := eval(t, start(t, Options{}), code); got != "1" {
+		t.Errorf("it made %s", got)
+	}
+}

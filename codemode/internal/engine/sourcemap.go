@@ -142,6 +142,7 @@ func (r *Runtime) load(p *Program) (*goja.Program, error) {
 	tree, err := parser.ParseFile(nil, name, code, 0, maps)
 	var compiled *goja.Program
 	if err == nil {
+		hoistPatterns(tree)
 		compiled, err = goja.CompileAST(tree, true)
 	}
 	if err != nil {
