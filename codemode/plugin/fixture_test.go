@@ -18,7 +18,9 @@ import (
 	"github.com/dsh/dsh/runtime/world/local"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/dlclark/regexp2/v2.runClock")) // it stops some seconds after the last match
+}
 
 type fixture struct {
 	*rig.Rig
