@@ -80,11 +80,11 @@ func (l *lab) measure(cmd *exec.Cmd) run {
 	return run{began, time.Since(began), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peak, stdout.String(), l.model.Requests()[earlier:]}
 }
 
-// stepMs returns the median time from one request to the next.
+// stepMs returns the median time from one request to the next, less what the model spent on checking the first.
 func (r run) stepMs() float64 {
 	var gaps []float64
 	for i := 1; i < len(r.requests); i++ {
-		gaps = append(gaps, ms(r.requests[i].Arrived.Sub(r.requests[i-1].Arrived)))
+		gaps = append(gaps, ms(r.requests[i].Arrived.Sub(r.requests[i-1].Arrived)-r.requests[i-1].Judging))
 	}
 	return median(gaps)
 }

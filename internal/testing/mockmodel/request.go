@@ -12,12 +12,13 @@ import (
 // A Request is what a client sent. Its fields are those of chat completions. Of
 // another protocol it has the model, the output cap and each message's bytes, role, text and images.
 type Request struct {
-	Arrived time.Time   `json:"-"` // when its headers had been read
-	Client  string      `json:"-"` // the address of its connection
-	Header  http.Header `json:"-"`
-	URL     string      `json:"-"` // its path and query
-	Body    []byte      `json:"-"`
-	Refusal string      `json:"-"` // the body with which it was refused, if it was
+	Arrived time.Time     `json:"-"` // when its headers had been read
+	Judging time.Duration `json:"-"` // how long the server took to parse and check it
+	Client  string        `json:"-"` // the address of its connection
+	Header  http.Header   `json:"-"`
+	URL     string        `json:"-"` // its path and query
+	Body    []byte        `json:"-"`
+	Refusal string        `json:"-"` // the body with which it was refused, if it was
 
 	Model           string          `json:"model"`
 	Messages        []Message       `json:"messages"`

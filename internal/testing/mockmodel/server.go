@@ -127,8 +127,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	if request.Body, err = io.ReadAll(r.Body); err != nil {
 		return
 	}
-	p := protocolOf(r)
+	p, read := protocolOf(r), time.Now()
 	refusal := p.judge(s.options, &request)
+	request.Judging = time.Since(read)
 
 	reply := refusal
 	s.mu.Lock()
