@@ -1,9 +1,12 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/dsh/dsh/runtime/session"
 )
 
 func start(l *lab) {
@@ -40,25 +43,60 @@ func steps(l *lab) {
 }
 
 func codeMode(l *lab) {
-	l.report("a step with one warm run_code", l.repeat(60, "run_code", "code", "return %d").stepMs(), "ms", 3)
+	r := l.repeat(100, "run_code", "code", "return %d", "-o", "events")
+	l.report("a warm run_code, from call to result, synced", meanCallMs(r.stdout), "ms", 3)
+	l.report("the whole step around it", r.stepMs(), "ms", 0)
+
+	const call = `tools.read({file_path: "small.txt"})`
 	l.write("small.txt", "hello\n")
-	var times []float64
-	for range 5 {
-		times = append(times, 1000*l.timeCalls(2000, `tools.read({file_path: "small.txt"})`))
+	var inProgram, inScript []float64
+	for range 7 {
+		l.model.Will(calling("run_code", map[string]any{"code": timing(2000, call)}), done)
+		inProgram = append(inProgram, 1000*number(l.run("go").requests[1].Last().Content))
+		inScript = append(inScript, 1000*l.timeCalls(2000, call))
 	}
-	l.report("a sub-call to read, logged", median(times), "µs", 250)
+	l.report("a sub-call to read, logged", median(inProgram), "µs", 250)
+	l.report("the same in a script, whose value is kept too", median(inScript), "µs", 250)
 }
 
-// timeCalls returns the mean milliseconds that a script waits for a call, after a
-// first one. A script's clock counts whole milliseconds, so they are timed together.
-func (l *lab) timeCalls(n int, call string, flags ...string) float64 {
-	code := fmt.Sprintf(`await %[2]s;
+// meanCallMs goes by the times in a run's events, and leaves out the first call.
+func meanCallMs(events string) float64 {
+	var called int64
+	var times []int64
+	for line := range strings.Lines(events) {
+		var e session.Event
+		switch check(json.Unmarshal([]byte(line), &e)); e.Type {
+		case session.ToolCall.Name():
+			called = e.Time
+		case session.ToolResult.Name():
+			times = append(times, e.Time-called)
+		}
+	}
+	var total int64
+	for _, t := range times[1:] {
+		total += t
+	}
+	return float64(total) / float64(len(times)-1)
+}
+
+// timing is a program that returns the mean milliseconds of a call, after a first
+// one. A script's clock counts whole milliseconds, so they are timed together.
+func timing(n int, call string) string {
+	return fmt.Sprintf(`await %[2]s;
 		const began = performance.now();
 		for (let i = 0; i < %[1]d; i++) await %[2]s;
 		return (performance.now() - began) / %[1]d;`, n, call)
-	took, err := strconv.ParseFloat(strings.TrimSpace(l.run(append(flags, "run", "-e", code)...).stdout), 64)
+}
+
+// timeCalls runs that program as a script.
+func (l *lab) timeCalls(n int, call string, flags ...string) float64 {
+	return number(l.run(append(flags, "run", "-e", timing(n, call))...).stdout)
+}
+
+func number(text string) float64 {
+	n, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 	check(err)
-	return took
+	return n
 }
 
 func sandboxCost(l *lab) {
