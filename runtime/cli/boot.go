@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/dsh/dsh/runtime/agent"
 	"github.com/dsh/dsh/runtime/compose"
@@ -85,6 +86,17 @@ func (a *app) plant(profile string, use func(*kernel.Scope, *compose.Live) error
 		return err
 	}
 	return use(root, tree)
+}
+
+// defaultPreset mounts the preset of an agent that is not given one.
+func defaultPreset(tree *compose.Live) (name string, preset *kernel.Scope, err error) {
+	value, err := tree.Value(agentRow, "preset")
+	if err != nil {
+		return "", nil, err
+	}
+	name = fmt.Sprint(cmp.Or[any](value, "code"))
+	preset, err = tree.Preset(name)
+	return name, preset, err
 }
 
 // presets marks a preset that is unknown or does not start as the user's mistake.

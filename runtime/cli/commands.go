@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -47,7 +48,10 @@ func (a *app) command(args []string) *cobra.Command {
 	a.flags.run.offer(script, "until", "file", "schema")
 	a.flags.run.offer(invoke, "until", "file", "schema")
 	root.AddCommand(script, batch, invoke, a.sessionCommand(), a.pluginCommand(), a.modelsCommand(), a.loginCommand())
-	root.AddCommand(a.doctorCommand())
+	root.AddCommand(a.doctorCommand(), &cobra.Command{
+		Use: "version", Short: "Print the version", Args: operands(0, 0),
+		Run: func(*cobra.Command, []string) { fmt.Fprintln(a.stdout, "dsh", root.Version) },
+	})
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})
 	group(completion)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 
@@ -44,7 +45,7 @@ func (a *app) doctorCommand() *cobra.Command {
 // A finding is one line of the report.
 type finding struct {
 	Check   string `json:"check"`
-	Status  string `json:"status"` // ok, warning or failed
+	Status  string `json:"status"` // ok, warning, failed or skipped
 	Message string `json:"message"`
 }
 
@@ -58,7 +59,12 @@ type doctor struct {
 
 // examine stops at a tree that does not boot, since the other checks need its services.
 func (d *doctor) examine(ctx context.Context) {
-	if !d.check("config", d.config) || !d.check("plugins", d.plugins) {
+	rest := []string{"plugins", "preset", "model", "sandbox", "sessions"}
+	if !d.check("config", d.config) {
+		d.skip(rest)
+		return
+	} else if !d.check("plugins", d.plugins) {
+		d.skip(rest[1:])
 		return
 	}
 	err := d.plant(d.inspected(), func(root *kernel.Scope, tree *compose.Live) error {
@@ -66,10 +72,15 @@ func (d *doctor) examine(ctx context.Context) {
 			return err
 		}
 		d.heed(root)
+		d.check("preset", func() (string, error) {
+			name, _, err := defaultPreset(tree)
+			return "agents start with the preset " + name, err
+		})
 		d.check("model", func() (string, error) {
 			if err := d.flags.settle(ctx, root, tree); err != nil {
 				return "", err
 			}
+			checkFallback(ctx, root, tree)
 			return checkModel(ctx, root)
 		})
 		d.check("sandbox", func() (string, error) { return d.sandbox(ctx, root) })
@@ -96,6 +107,12 @@ func (d *doctor) check(name string, run func() (string, error)) (passed bool) {
 	}
 	d.warnings = nil
 	return err == nil
+}
+
+func (d *doctor) skip(checks []string) {
+	for _, name := range checks {
+		d.print(finding{name, "skipped", "mend the above first"})
+	}
 }
 
 func (d *doctor) heed(root *kernel.Scope) {
@@ -136,13 +153,33 @@ func (d *doctor) plugins() (summary string, err error) {
 			case "waiting":
 				problems = append(problems, fmt.Errorf("%s: the row %s waits for %s; enable a row that provides it, or disable this one", r.Origin, r.ID, strings.Join(r.Missing, ", ")))
 			case "failed":
-				problems = append(problems, fmt.Errorf("%s\nmend the row %s, or disable it with the patch {id: %[2]s, disabled: true}", r.Error, r.ID))
+				problems = append(problems, fmt.Errorf("%s\n%s", r.Error, cure(r)))
 			}
 		}
 		summary = fmt.Sprintf("all %d rows start, those of the presets included", running)
 		return errors.Join(problems...)
 	})
 	return summary, err
+}
+
+// cure offers to do without a row only if it is a stored plugin of the user's own. A shipped one may be a guard.
+func cure(r compose.Status) string {
+	if filepath.Ext(r.Name) == "" || strings.HasPrefix(r.Origin, "--") {
+		return "the row " + r.ID + " cannot start until that is mended"
+	}
+	return fmt.Sprintf("mend the row %s, or disable it with the patch {id: %[1]s, disabled: true}", r.ID)
+}
+
+// checkFallback only warns, as a run does.
+func checkFallback(ctx context.Context, root *kernel.Scope, tree *compose.Live) {
+	value, _ := tree.Value(fallbackRow, "model") // a profile need not have the row
+	name, _ := value.(string)
+	provider, model, named := strings.Cut(name, "/")
+	if models, ok := llm.Service.Lookup(root); ok && named {
+		if _, err := models.Describe(ctx, root, llm.Config{Provider: provider, Model: model}); err != nil {
+			root.Warn(fmt.Errorf("the fallback %s cannot be used: %w", name, err))
+		}
+	}
 }
 
 func checkModel(ctx context.Context, root *kernel.Scope) (string, error) {

@@ -129,14 +129,7 @@ func (a *app) declarations() (text string, err error) {
 		if _, _, err := tree.Reload(); err != nil {
 			return err
 		}
-		name, err := tree.Value(agentRow, "preset")
-		if name == nil {
-			name = "code"
-		}
-		if err != nil {
-			return err
-		}
-		preset, err := tree.Preset(fmt.Sprint(name))
+		_, preset, err := defaultPreset(tree)
 		if err == nil {
 			text, err = a.distribution.Declare(preset)
 		}
