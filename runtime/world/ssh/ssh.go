@@ -110,7 +110,7 @@ func (c *carrier) Connect(ctx context.Context, argv []string) (*remote.Stream, e
 		_ = os.Remove(c.socket) // which an ssh that was killed leaves behind
 		options = append(options, "-o", "BatchMode=yes")
 	}
-	return remote.Client{Argv: c.command(remote.Line(argv), options...), Prompts: first}.Start(ctx)
+	return remote.Client{Argv: c.command(remote.Line(argv...), options...), Prompts: first}.Start(ctx)
 }
 
 // shared is for an ssh that makes a connection of its own only if the server allows the first no more sessions.
@@ -121,5 +121,5 @@ func (c *carrier) Open(ctx context.Context, argv []string, terminal *world.Termi
 	if terminal != nil {
 		options = append([]string{"-tt", "-q"}, shared...) // or its farewell would pass for output
 	}
-	return remote.Client{Argv: c.command(remote.Line(argv), options...), Terminal: terminal}.Start(ctx)
+	return remote.Client{Argv: c.command(remote.Line(argv...), options...), Terminal: terminal}.Start(ctx)
 }

@@ -92,7 +92,7 @@ func (n *lane) greet() error {
 	for _, f := range n.feeds {
 		f.mark = []byte(mark)
 	}
-	return n.send("dsh_mark=" + commandLine(mark) + "\n" + processScript + filesScript)
+	return n.send("dsh_mark=" + Line(mark) + "\n" + processScript + filesScript)
 }
 
 func (n *lane) send(request string) error {
@@ -100,15 +100,12 @@ func (n *lane) send(request string) error {
 	return err
 }
 
-// commandLine makes each of words, which hold no NUL, one word to bash. It uses no
+// Line makes each of words, which hold no NUL, one word to bash. It uses no
 // escape such as $'\u00a0', whose meaning depends on the far side's locale.
-func commandLine(words ...string) string {
+func Line(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
 		quoted[i] = quote.Shell(word)
 	}
 	return strings.Join(quoted, " ")
 }
-
-// Line returns argv as a line for a shell, for a carrier that takes nothing else.
-func Line(argv []string) string { return commandLine(argv...) }

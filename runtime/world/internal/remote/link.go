@@ -127,7 +127,7 @@ func (l *link) listen() {
 func (l *link) end(tag, leader string) {
 	l.asking.Lock()
 	defer l.asking.Unlock()
-	l.promptly(func() { l.tell("dsh_end " + commandLine(tag, leader) + "; dsh_say ended") })
+	l.promptly(func() { l.tell("dsh_end " + Line(tag, leader) + "; dsh_say ended") })
 }
 
 // tell has the warden do something, and returns its reply, or nil if it has gone.

@@ -72,7 +72,7 @@ func (w *World) start(ctx context.Context, j job) (*process, error) {
 
 // request is what the lane is sent. It must never take a job's input for its next request.
 func (j job) request(tag string) string {
-	call := tag + " " + commandLine(j.call...)
+	call := tag + " " + Line(j.call...)
 	switch {
 	case j.Terminal != nil:
 		return fmt.Sprintf("dsh_on_terminal %d %d %s; exit", j.Terminal.Rows, j.Terminal.Columns, call)
