@@ -41,7 +41,9 @@ func (l *lab) close() {
 }
 
 func (l *lab) write(name, text string) {
-	check(os.WriteFile(filepath.Join(l.dir, name), []byte(text), 0o666))
+	path := filepath.Join(l.dir, name)
+	check(os.MkdirAll(filepath.Dir(path), 0o777))
+	check(os.WriteFile(path, []byte(text), 0o666))
 }
 
 func (l *lab) command(args ...string) *exec.Cmd {

@@ -2,18 +2,18 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 )
 
-// A growth is something of which a user may have a lot. Its setup makes so many,
-// and returns what measures their cost in milliseconds.
+// A growth is something of which a user may have a lot.
 type growth struct {
 	what  string
 	usual int
-	setup func(l *lab, n int) (cost func() float64)
+	setup setup
 }
+
+// A setup makes n things, and returns what measures their cost in milliseconds.
+type setup func(l *lab, n int) (cost func() float64)
 
 var growths = []growth{
 	{"a step's CPU, by steps of history", 60, func(l *lab, n int) func() float64 {
@@ -34,30 +34,16 @@ var growths = []growth{
 	}},
 	{"a glob and a grep, by files", 2000, func(l *lab, n int) func() float64 {
 		for i := range n {
-			dir := fmt.Sprintf("module%d/package%d", i/200, i/20)
-			check(os.MkdirAll(filepath.Join(l.dir, dir), 0o777))
-			l.write(fmt.Sprintf("%s/file%d.ts", dir, i), strings.Repeat("export const answer = 42;\n", 100)+"// TODO\n")
+			l.write(fmt.Sprintf("module%d/package%d/file%d.ts", i/200, i/20, i), strings.Repeat("export const answer = 42;\n", 100)+"// needle\n")
 		}
 		return func() float64 {
-			return ms(l.run("run", "-e", `await tools.glob({pattern: "**/*.ts"}); await tools.grep({pattern: "TODO"})`).took)
+			return ms(l.run("run", "-e", `await tools.glob({pattern: "**/*.ts"}); await tools.grep({pattern: "needle"})`).took)
 		}
 	}},
-	{"a start, by tools", 100, func(l *lab, n int) func() float64 {
-		flags := l.manyTools(n)
-		return func() float64 { return l.firstRequestMs(flags...) }
-	}},
-	{"a step, by tools", 100, func(l *lab, n int) func() float64 {
-		flags := l.manyTools(n)
-		return func() float64 { return l.repeat(20, "run_code", "code", "return %d", flags...).stepMs() }
-	}},
-	{"a start, by plugins", 20, func(l *lab, n int) func() float64 {
-		flags := l.smallPlugins(n)
-		return func() float64 { return l.firstRequestMs(flags...) }
-	}},
-	{"a step, by plugins", 20, func(l *lab, n int) func() float64 {
-		flags := l.smallPlugins(n)
-		return func() float64 { return l.repeat(20, "run_code", "code", "return %d", flags...).stepMs() }
-	}},
+	{"a start, by tools", 100, startWith((*lab).manyTools)},
+	{"a step, by tools", 100, stepWith((*lab).manyTools)},
+	{"a start, by plugins", 20, startWith((*lab).smallPlugins)},
+	{"a step, by plugins", 20, stepWith((*lab).smallPlugins)},
 	{"--continue, by sessions", 1000, func(l *lab, n int) func() float64 {
 		root, release := l.store()
 		defer release()
@@ -66,6 +52,20 @@ var growths = []growth{
 		}
 		return func() float64 { return l.firstRequestMs("--continue") }
 	}},
+}
+
+func startWith(mount func(l *lab, n int) (flags []string)) setup {
+	return func(l *lab, n int) func() float64 {
+		flags := mount(l, n)
+		return func() float64 { return l.firstRequestMs(flags...) }
+	}
+}
+
+func stepWith(mount func(l *lab, n int) (flags []string)) setup {
+	return func(l *lab, n int) func() float64 {
+		flags := mount(l, n)
+		return func() float64 { return l.repeat(20, "run_code", "code", "return %d", flags...).stepMs() }
+	}
 }
 
 func (l *lab) manyTools(n int) (flags []string) {

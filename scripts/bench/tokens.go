@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -111,7 +110,6 @@ func (l *lab) versionsJob() dataJob {
 		for d := range 20 {
 			dependencies += fmt.Sprintf(",\n    \"library-%d\": \"^%d.0.0\"", i+d, i+d)
 		}
-		check(os.MkdirAll(filepath.Join(l.dir, filepath.Dir(manifest(i))), 0o777))
 		l.write(manifest(i), fmt.Sprintf("{\n  \"name\": \"p%d\",\n  \"version\": \"1.0.0\",\n  \"dependencies\": {\n%s\n  }\n}\n", i, dependencies))
 	}
 	return dataJob{
